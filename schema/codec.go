@@ -1,0 +1,103 @@
+package schema
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// ErrNotEnvelope is wrapped by the error for a record that hookbus did not write.
+var ErrNotEnvelope = errors.New("not a hookbus envelope")
+
+// Decode reads a Kafka record's value. Attributes that it does not know are
+// ignored, so that a consumer keeps working when the bridge adds one.
+func Decode(value []byte) (Event, error) {
+	var record struct {
+		SpecVersion string `json:"specversion"`
+		Event
+	}
+	if err := json.Unmarshal(value, &record); err != nil {
+		return Event{}, fmt.Errorf("%w: %w", ErrNotEnvelope, err)
+	}
+	e := &record.Event
+	switch {
+	case record.SpecVersion != "1.0":
+		return Event{}, fmt.Errorf("%w: specversion is not 1.0", ErrNotEnvelope)
+	case e.ID == "" || e.Source == "" || e.Type == "" || e.Time.IsZero() || e.TimeSource == "":
+		return Event{}, fmt.Errorf("%w: id, source, type, time or timesource is missing", ErrNotEnvelope)
+	}
+	return *e, nil
+}
+
+// MarshalJSON returns the envelope. encoding/json compacts what it returns and
+// escapes HTML in it; use AppendJSON where Data must keep its bytes.
+func (e Event) MarshalJSON() ([]byte, error) {
+	return e.AppendJSON(nil), nil
+}
+
+// AppendJSON appends the envelope to dst. Data, which must be valid JSON, is
+// copied byte for byte.
+func (e *Event) AppendJSON(dst []byte) []byte {
+	dst = append(dst, `{"specversion":"1.0"`...)
+	dst = appendText(dst, `,"id":`, e.ID)
+	dst = appendText(dst, `,"source":`, e.Source)
+	dst = appendText(dst, `,"type":`, e.Type)
+	dst = appendText(dst, `,"subject":`, e.Subject)
+	dst = appendTime(dst, `,"time":`, e.Time)
+	dst = appendText(dst, `,"timesource":`, string(e.TimeSource))
+	dst = appendTime(dst, `,"recordedtime":`, e.RecordedTime)
+	dst = appendText(dst, `,"provider":`, e.Provider)
+	dst = appendText(dst, `,"family":`, e.Family)
+	dst = appendText(dst, `,"account":`, e.Account)
+	dst = appendText(dst, `,"status":`, e.Status)
+	dst = appendText(dst, `,"substatus":`, e.SubStatus)
+	dst = appendText(dst, `,"transactionid":`, e.TransactionID)
+	dst = appendText(dst, `,"orderid":`, e.OrderID)
+	dst = appendText(dst, `,"subscriptionid":`, e.SubscriptionID)
+	if e.Attempt != nil {
+		dst = strconv.AppendInt(append(dst, `,"attempt":`...), int64(*e.Attempt), 10)
+	}
+	dst = appendText(dst, `,"consumerid":`, e.ConsumerID)
+	dst = appendText(dst, `,"dedupe":`, string(e.Dedupe))
+	if e.Redacted {
+		dst = append(dst, `,"redacted":true`...)
+	}
+	dst = appendText(dst, `,"refetch":`, e.Refetch)
+	dst = appendText(dst, `,"reason":`, e.Reason)
+	dst = append(dst, `,"datacontenttype":"application/json"`...)
+	if len(e.Data) > 0 {
+		return append(append(append(dst, `,"data":`...), e.Data...), '}')
+	}
+	dst = append(dst, `,"data_base64":"`...)
+	return append(base64.StdEncoding.AppendEncode(dst, e.DataBase64), `"}`...)
+}
+
+// appendText appends a string attribute, unless it is empty.
+func appendText(dst []byte, name, value string) []byte {
+	if value == "" {
+		return dst
+	}
+	dst = append(append(dst, name...), '"')
+	start := 0
+	for i := range len(value) {
+		if c := value[i]; c < ' ' || c == '"' || c == '\\' {
+			dst = fmt.Appendf(append(dst, value[start:i]...), `\u%04x`, c)
+			start = i + 1
+		}
+	}
+	return append(append(dst, value[start:]...), '"')
+}
+
+// appendTime writes t in TimeLayout. It pads RFC 3339, which the time package
+// formats several times faster than any other layout.
+func appendTime(dst []byte, name string, t time.Time) []byte {
+	dst = append(append(dst, name...), '"')
+	start := len(dst)
+	dst = t.UTC().AppendFormat(dst, time.RFC3339Nano)
+	dst = dst[:len(dst)-len("Z")]
+	const zero = "0000-00-00T00:00:00.000000000Z\""
+	return append(dst, zero[min(len(dst)-start, len(TimeLayout)-1):]...)
+}

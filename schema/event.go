@@ -1,0 +1,102 @@
+// Package schema defines the envelope that hookbus writes to Kafka: a
+// CloudEvents 1.0 event in structured JSON mode. It holds the Go type, its
+// codec and the ordering rule, and needs only the standard library.
+package schema
+
+import (
+	"encoding/json"
+	"time"
+)
+
+const (
+	// ContentType is the value of every record's content-type header.
+	ContentType = "application/cloudevents+json"
+	// TypeQuarantined is the type of an authentic body that was not understood.
+	TypeQuarantined = "hookbus.quarantined"
+	// TimeLayout has a fixed width, so that text order is time order.
+	TimeLayout = "2006-01-02T15:04:05.000000000Z"
+)
+
+// TimeSource says where an event's Time came from.
+type TimeSource string
+
+const (
+	// TimeFromPayload marks the resource's own updated_at.
+	TimeFromPayload TimeSource = "payload"
+	// TimeFromReceipt marks the time of receipt, which says nothing about order.
+	TimeFromReceipt TimeSource = "received"
+)
+
+// Dedupe says what the bridge knew about earlier copies when it published.
+type Dedupe string
+
+const (
+	// DedupeFirst means that no copy was seen within the dedupe window.
+	DedupeFirst Dedupe = "first"
+	// DedupeAmbiguous means that the body cannot be told from its own retry.
+	// Each delivery of it is published, under a fresh ID.
+	DedupeAmbiguous Dedupe = "ambiguous"
+	// DedupeUnchecked means that Redis did not answer. A copy would have the same ID.
+	DedupeUnchecked Dedupe = "unchecked"
+	// DedupeAged means first seen, but older than the dedupe window, so that a
+	// replay cannot be ruled out.
+	DedupeAged Dedupe = "aged"
+)
+
+// Event is one webhook in its envelope. An attribute that the payload does not
+// provide has its zero value and is absent from the JSON.
+type Event struct {
+	// ID names the notification, not a movement of money. Copies share it.
+	ID string `json:"id"`
+	// Source is /<provider>/<endpoint name>.
+	Source string `json:"source"`
+	// Type is the provider and its event name in lower case: yuno.payment.purchase.
+	Type string `json:"type"`
+	// Subject is the id of the resource that the event is about.
+	Subject string `json:"subject"`
+	// Time is the resource's updated_at or, as TimeSource tells, the time of receipt.
+	Time       time.Time  `json:"time"`
+	TimeSource TimeSource `json:"timesource"`
+	// RecordedTime is the time of receipt.
+	RecordedTime time.Time `json:"recordedtime"`
+	Provider     string    `json:"provider"`
+	// Family is the group of events that share a topic; "other" for a new one.
+	Family string `json:"family"`
+
+	// Account is Yuno's account id.
+	Account   string `json:"account"`
+	Status    string `json:"status"`
+	SubStatus string `json:"substatus"`
+	// TransactionID is the Yuno transaction that triggered the event.
+	TransactionID string `json:"transactionid"`
+	// OrderID is Yuno's merchant_order_id.
+	OrderID string `json:"orderid"`
+	// SubscriptionID is the subscription that a renewal payment belongs to.
+	SubscriptionID string `json:"subscriptionid"`
+	// Attempt is Yuno's retry counter, 0 on the first delivery.
+	Attempt *int32 `json:"attempt"`
+	// ConsumerID is Paylead's consumer_id.
+	ConsumerID string `json:"consumerid"`
+
+	Dedupe Dedupe `json:"dedupe"`
+	// Redacted is set on a copy from which parts of Data were removed.
+	Redacted bool `json:"redacted"`
+	// Refetch is the path in Yuno's API that returns the resource's current state.
+	Refetch string `json:"refetch"`
+	// Reason says why a body was quarantined.
+	Reason string `json:"reason"`
+
+	// Data is the request body as received, less a byte-order mark and
+	// surrounding white space.
+	Data json.RawMessage `json:"data"`
+	// DataBase64 holds the bytes of a quarantined body, in place of Data.
+	DataBase64 []byte `json:"data_base64"`
+}
+
+// Key returns the event's Kafka key: its Subject, or its ID where it has none.
+func (e *Event) Key() string {
+	if e.Subject != "" {
+		return e.Subject
+	}
+	return e.ID
+}
