@@ -1,0 +1,108 @@
+package jsonpass
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Filter makes redacted copies of documents. Its paths are member names joined
+// by dots, in any letter case. A * stands for any one name, and an array stands
+// for each of its elements.
+type Filter struct {
+	// keep is empty when everything that is not dropped is kept.
+	keep, drop rule
+}
+
+// rule is a tree of paths.
+type rule struct {
+	name     string
+	children []*rule
+	whole    bool // a path ends here
+	scalar   bool // a path ends here, but does not match an object
+}
+
+// Keep limits copies to the given paths, with all that lies below them.
+func (f *Filter) Keep(path string) error { return f.keep.add(path, true) }
+
+// KeepScalar is like Keep, but does not keep an object found at the path: a
+// provider that turns a status into a structure does not get past it.
+func (f *Filter) KeepScalar(path string) error { return f.keep.add(path, false) }
+
+// Drop removes a path from copies, even a kept one.
+func (f *Filter) Drop(path string) error { return f.drop.add(path, true) }
+
+func (r *rule) add(path string, whole bool) error {
+	for name := range strings.SplitSeq(path, ".") {
+		if name == "" || name != "*" && strings.ContainsAny(name, `[]*$/\", `) {
+			return fmt.Errorf("write %q as member names joined by dots, with no index: data.payment.customer_payer", path)
+		}
+		i := slices.IndexFunc(r.children, func(child *rule) bool { return child.name == name })
+		if i < 0 {
+			i, r.children = len(r.children), append(r.children, &rule{name: name})
+		}
+		r = r.children[i]
+	}
+	r.whole, r.scalar = r.whole || whole, r.scalar || !whole
+	return nil
+}
+
+// position is the rules that apply at one place in a document.
+type position struct {
+	rules         []*rule
+	whole, scalar bool
+}
+
+func (p position) enter(name []byte) position {
+	if p.whole {
+		return p
+	}
+	next := position{rules: p.rules[len(p.rules):]} // Shares one stack with its parents.
+	for _, r := range p.rules {
+		for _, child := range r.children {
+			if child.name == "*" || len(child.name) == len(name) && strings.EqualFold(child.name, string(name)) {
+				next.rules = append(next.rules, child)
+				next.whole, next.scalar = next.whole || child.whole, next.scalar || child.scalar
+			}
+		}
+	}
+	return next
+}
+
+// Append appends a copy of the document with only what the filter lets through.
+// Kept values keep their bytes.
+func (f *Filter) Append(dst []byte, doc *Document) []byte {
+	keep := position{rules: append(make([]*rule, 0, 16), &f.keep), whole: len(f.keep.children) == 0}
+	drop := position{rules: append(make([]*rule, 0, 16), &f.drop)}
+	dst, _ = appendFiltered(dst, doc.Root(), keep, drop)
+	return dst
+}
+
+// appendFiltered reports whether the value belongs in the copy. If not, the
+// caller takes back what was appended.
+func appendFiltered(dst []byte, v Value, keep, drop position) ([]byte, bool) {
+	switch {
+	case drop.whole || !keep.whole && len(keep.rules) == 0:
+		return dst, false
+	case !v.IsObject() && !v.IsArray():
+		return append(dst, v.Raw()...), keep.whole || keep.scalar
+	case keep.whole && len(drop.rules) == 0:
+		return append(dst, v.Raw()...), true
+	}
+	raw, kept := v.Raw(), keep.whole
+	dst = append(dst, raw[0])
+	for child := range v.Children() {
+		before, childKeep, childDrop := len(dst), keep, drop
+		if v.IsObject() {
+			childKeep, childDrop = keep.enter(child.name()), drop.enter(child.name())
+			dst = append(append(dst, v.doc.at(v.doc.nodes[child.index].name)...), ':')
+		}
+		var belongs bool
+		if dst, belongs = appendFiltered(dst, child, childKeep, childDrop); belongs {
+			dst, kept = append(dst, ','), true
+		} else {
+			dst = dst[:before]
+		}
+	}
+	return closeWith(dst, raw[len(raw)-1]), kept
+}

@@ -1,0 +1,108 @@
+package jsonpass
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Value is a place in a Document. The zero Value is an absent one, on which
+// every method is safe, so look-ups chain without checks.
+type Value struct {
+	doc   *Document
+	index int32
+}
+
+// Raw returns the value's JSON text as written, or nil if it is absent.
+func (v Value) Raw() []byte {
+	if v.doc == nil {
+		return nil
+	}
+	return v.doc.at(v.doc.nodes[v.index].text)
+}
+
+// Replace returns a copy of the document's text with another value in this
+// one's place, which must not be absent.
+func (v Value) Replace(raw string) []byte {
+	at := v.doc.nodes[v.index].text
+	return slices.Concat(v.doc.src[:at.start], []byte(raw), v.doc.src[at.end:])
+}
+
+// kind returns the first byte of the value's text; an absent value is like null.
+func (v Value) kind() byte {
+	if v.doc == nil {
+		return 'n'
+	}
+	return v.doc.src[v.doc.nodes[v.index].text.start]
+}
+
+// IsNull reports whether the value is null or absent.
+func (v Value) IsNull() bool { return v.kind() == 'n' }
+
+// IsObject reports whether the value is an object.
+func (v Value) IsObject() bool { return v.kind() == '{' }
+
+// IsArray reports whether the value is an array.
+func (v Value) IsArray() bool { return v.kind() == '[' }
+
+// IsEmpty reports whether the value is an object or array with nothing in it.
+func (v Value) IsEmpty() bool {
+	return (v.IsObject() || v.IsArray()) && v.doc.nodes[v.index].next == v.index+1
+}
+
+// Children yields an array's elements or the values of an object's members.
+func (v Value) Children() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.doc == nil {
+			return
+		}
+		nodes := v.doc.nodes
+		for i := v.index + 1; i < nodes[v.index].next && yield(Value{v.doc, i}); i = nodes[i].next {
+		}
+	}
+}
+
+// Get returns an object's member. Of two with one name it takes the last, as
+// most parsers that consumers use do.
+func (v Value) Get(name string) (found Value) {
+	if !v.IsObject() {
+		return Value{}
+	}
+	for child := range v.Children() {
+		if string(child.name()) == name {
+			found = child
+		}
+	}
+	return found
+}
+
+// name returns a member's name in canonical spelling, without its quotes.
+func (v Value) name() []byte {
+	n := &v.doc.nodes[v.index]
+	quoted := v.doc.at(n.name)
+	if n.escaped {
+		quoted = appendCanonicalString(nil, quoted)
+	}
+	return quoted[1 : len(quoted)-1]
+}
+
+// Text returns a string's content or a number as written. For anything else,
+// including a string that is not Unicode, it returns "".
+func (v Value) Text() string {
+	raw := v.Raw()
+	switch kind := v.kind(); {
+	case kind == '-' || '0' <= kind && kind <= '9':
+		return string(raw)
+	case kind != '"':
+		return ""
+	case bytes.IndexByte(raw, '\\') < 0:
+		return string(raw[1 : len(raw)-1])
+	}
+	text, err := jsontext.AppendUnquote(nil, raw)
+	if err != nil {
+		return ""
+	}
+	return string(text)
+}

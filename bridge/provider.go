@@ -1,0 +1,100 @@
+package bridge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// The families that no provider lists.
+const (
+	// FamilyOther takes the events of families that are new or deprecated.
+	FamilyOther = "other"
+	// FamilyQuarantine takes the bodies that are not understood.
+	FamilyQuarantine = "quarantine"
+)
+
+// Provider is all that is known of one sender of webhooks.
+type Provider struct {
+	Name string
+	// Catalog lists the documented events.
+	Catalog []Kind
+	// Read recognises the event in a body, and fills in the attributes that come
+	// from the payload: Time stays zero if the payload has none. It returns the
+	// event's name in lower case, or "" if the body has none.
+	Read func(body jsonpass.Value, event *schema.Event) (name string)
+	// AppendIdentity appends bytes that are the same for two deliveries exactly
+	// when they are the same event. Event ids depend on them.
+	AppendIdentity func(dst []byte, name string, body jsonpass.Value) []byte
+
+	Signature Signature
+	// Retries has the delay before each repeat of a failed delivery.
+	Retries []time.Duration
+	// RetryCounter is the top-level member that counts repeats, where there is one.
+	RetryCounter string
+	// Minimal has the paths that the redaction preset keeps.
+	Minimal []string
+
+	// Sample makes a realistic body for an event of the catalog.
+	Sample func(Sample) []byte
+	// Scenarios has the lifecycles that `send` can play, by name.
+	Scenarios map[string][]Sample
+}
+
+// Kind is a row of a provider's catalog.
+type Kind struct {
+	// Name is the event's type without the provider: payment.purchase.
+	Name   string
+	Family string
+	// Once marks an event that happens to a resource at most once, so that a
+	// body with no time of its own can still be told from a later event.
+	Once bool
+	// Status is the resource's usual status after the event, where bodies have one.
+	Status  string
+	Summary string
+}
+
+// Signature is how a provider presents the HMAC-SHA256 of a delivery.
+type Signature struct {
+	Header string
+	// Hex is set where the digest is written in hex, not base64.
+	Hex bool
+	// TimestampHeader may take part in the signed bytes, where there is one.
+	TimestampHeader string
+	// MinSecret is the length of the shortest secret that the provider accepts.
+	MinSecret int
+}
+
+// Sample describes a body to make up.
+type Sample struct {
+	Name string
+	// Resource is the id of the resource.
+	Resource string
+	// Status replaces the catalog's.
+	Status string
+	// Time is when the resource changed.
+	Time time.Time
+}
+
+// Kind looks an event up in the catalog.
+func (p *Provider) Kind(name string) (Kind, bool) {
+	for i := range p.Catalog {
+		if p.Catalog[i].Name == name {
+			return p.Catalog[i], true
+		}
+	}
+	return Kind{}, false
+}
+
+// Families lists the provider's families in the catalog's order, FamilyOther last.
+func (p *Provider) Families() []string {
+	var families []string
+	for _, kind := range p.Catalog {
+		if kind.Family != FamilyOther && !slices.Contains(families, kind.Family) {
+			families = append(families, kind.Family)
+		}
+	}
+	return append(families, FamilyOther)
+}

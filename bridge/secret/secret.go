@@ -1,0 +1,30 @@
+// Package secret has the types of configuration values that must not be printed.
+package secret
+
+const hidden = "<secret>"
+
+// Value is a credential. It prints and marshals as <secret>; convert it to a
+// string to use it.
+type Value string
+
+// String implements fmt.Stringer.
+func (Value) String() string { return hidden }
+
+// GoString implements fmt.GoStringer.
+func (Value) GoString() string { return hidden }
+
+// MarshalText implements encoding.TextMarshaler.
+func (Value) MarshalText() ([]byte, error) { return []byte(hidden), nil }
+
+// PEM is the content of a certificate or key file. The configuration gives
+// the file's path, and the loader reads it.
+type PEM string
+
+// String implements fmt.Stringer.
+func (PEM) String() string { return hidden }
+
+// GoString implements fmt.GoStringer.
+func (PEM) GoString() string { return hidden }
+
+// MarshalText implements encoding.TextMarshaler.
+func (PEM) MarshalText() ([]byte, error) { return []byte(hidden), nil }
