@@ -1,0 +1,29 @@
+package jsonpass_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider/yuno"
+)
+
+var payment = yuno.Provider.Sample(bridge.Sample{Name: "payment.purchase", Resource: "p", Time: time.Now()})
+
+func BenchmarkParse(b *testing.B) {
+	b.SetBytes(int64(len(payment)))
+	for b.Loop() {
+		doc, _ := jsonpass.Parse(payment)
+		doc.Release()
+	}
+}
+
+func BenchmarkCanonical(b *testing.B) {
+	doc, _ := jsonpass.Parse(payment)
+	var canonical []byte
+	b.SetBytes(int64(len(payment)))
+	for b.Loop() {
+		canonical = doc.Root().AppendCanonical(canonical[:0], "retry")
+	}
+}

@@ -1,0 +1,191 @@
+package yuno
+
+import (
+	"cmp"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// shape says where a family keeps its resource, and how to fetch it again.
+type shape struct {
+	family string
+	// member holds the resource, in data or, in V1, at the top level. Where it
+	// is "", the resource is data itself or the bare body.
+	member string
+	// ids are the names that the resource's id goes by, the best first.
+	ids []string
+	// refetch is the API path that the id completes.
+	refetch string
+}
+
+// shapes is keyed by the first part of an event's name.
+var shapes = map[string]shape{
+	"payment":                {payment, "payment", []string{"id", "code"}, "/v1/payments/"},
+	"subscription":           {subscription, "subscription", []string{"code", "id"}, "/v1/subscriptions/"},
+	"enrollment":             {enrollment, "payment_method", []string{"id"}, "/v1/payment-methods/"},
+	"payout":                 {payout, "", []string{"id"}, "/v1/payouts/"},
+	"onboarding":             {onboarding, "", []string{"id"}, "/v1/recipients/{recipient}/onboardings/"},
+	"report":                 {report, "", []string{"report_id", "id"}, "/v1/reports/"},
+	"split_transfer":         {splitTransfer, "", []string{"id"}, "/v1/split-marketplace/transfers/"},
+	"split_transfer_reverse": {splitTransfer, "", []string{"id"}, "/v1/split-marketplace/transfers/"},
+	"banking":                {family: banking}, // Its payloads are not documented.
+}
+
+func read(body jsonpass.Value, event *schema.Event) string {
+	name := eventName(body)
+	prefix, _, _ := strings.Cut(name, ".")
+	shape, data := shapes[prefix], body.Get("data")
+	if !data.IsObject() {
+		data = body
+	}
+
+	resource, ids := data, shape.ids
+	if ids == nil {
+		ids = []string{"id", "code", prefix + "_id"}
+		resource = usualPlace(name, ids, body, data)
+	} else if nested := data.Get(cmp.Or(shape.member, prefix)); nested.IsObject() {
+		resource = nested
+	}
+
+	event.Family = cmp.Or(shape.family, bridge.FamilyOther)
+	event.Subject = idOf(resource, ids)
+	event.Time = bridge.Timestamp(resource.Get("updated_at"))
+	event.Refetch = refetch(shape, resource, event.Subject)
+	event.Account = bridge.Attribute(body.Get("account_id"), resource.Get("account_id"), resource.Get("account_code"), data.Get("account_id"))
+	event.Status = bridge.Attribute(resource.Get("status"))
+	event.SubStatus = bridge.Attribute(resource.Get("sub_status"))
+	event.OrderID = bridge.Attribute(resource.Get("merchant_order_id"))
+	event.SubscriptionID = bridge.Attribute(resource.Get("subscription_id"), resource.Get("subscription_code"))
+	event.TransactionID = idOf(trigger(resource), []string{"id", "code"})
+	if attempt, err := strconv.ParseInt(body.Get(retryCounter).Text(), 10, 32); err == nil {
+		event.Attempt = new(int32(attempt))
+	}
+
+	if name == "payment.split_update" {
+		// The payment's own updated_at does not move with its split.
+		event.Time = bridge.Timestamp(data.Get("split_update").Get("updated_at"))
+	}
+	if transfer := bridge.Attribute(body.Get("transfer_id")); transfer != "" && shape.family == splitTransfer && data != body {
+		// In the older envelope a reversal's data has an id of its own.
+		event.Subject, event.Refetch = transfer, ""
+	}
+	return name
+}
+
+// eventName finds the name in an envelope, or infers it from a bare body.
+func eventName(body jsonpass.Value) string {
+	if name := lower(body.Get("type_event")); name != "" {
+		family := lower(body.Get("type"))
+		undotted := !strings.Contains(name, ".")
+		if family != "" && (undotted || strings.HasPrefix(family, banking) && !strings.HasPrefix(name, banking)) {
+			return family + "." + name
+		}
+		return name
+	}
+	if name := lower(body.Get("event")); name != "" {
+		return name
+	}
+	switch status := lower(body.Get("status")); {
+	case body.Get("payment").IsObject():
+		return "payment." + paymentEventV1(body)
+	case body.Get("destination_account_id").Raw() != nil:
+		return "banking.transfer.incoming." + cmp.Or(status, unknown)
+	case body.Get("recipient_id").Raw() == nil:
+		return ""
+	case lower(trigger(body).Get("type")) == "split_transfer_reverse":
+		return "split_transfer_reverse." + cmp.Or(lower(trigger(body).Get("status")), unknown)
+	case strings.HasPrefix(status, "reversed"):
+		return "split_transfer_reverse.succeeded"
+	default:
+		return "split_transfer." + cmp.Or(status, unknown)
+	}
+}
+
+// unknown ends the name of a bare event whose family is plain but whose kind is not.
+const unknown = "unknown"
+
+func paymentEventV1(body jsonpass.Value) string {
+	resource := body.Get("payment")
+	transactions := resource.Get("transactions")
+	switch {
+	case body.Get("split_update").IsObject():
+		return "split_update"
+	case transactions.IsEmpty(), transactions.IsNull() && !resource.Get("fraud_screening").IsNull():
+		return "fraud_screening"
+	}
+	return cmp.Or(lower(trigger(resource).Get("type")), unknown)
+}
+
+// trigger returns the transaction behind an event: a payment's only one, or the
+// latest of a payout's or a transfer's.
+func trigger(resource jsonpass.Value) jsonpass.Value {
+	transactions := resource.Get("transactions")
+	if !transactions.IsArray() {
+		return transactions
+	}
+	var latest jsonpass.Value
+	var latestTime time.Time
+	for transaction := range transactions.Children() {
+		if at := bridge.Timestamp(transaction.Get("updated_at")); !at.Before(latestTime) {
+			latest, latestTime = transaction, at
+		}
+	}
+	return latest
+}
+
+// usualPlace looks for the resource of an undocumented shape: under a part of
+// the event's name, in data itself, or where the known families keep theirs.
+func usualPlace(name string, ids []string, body, data jsonpass.Value) jsonpass.Value {
+	var places []jsonpass.Value
+	for part := range strings.SplitSeq(name, ".") {
+		places = append(places, data.Get(part))
+	}
+	places = append(places[:min(len(places), 2)], data, data.Get("payment"), data.Get("subscription"), data.Get("payment_method"))
+	for domain := range data.Get("domains").Children() {
+		places = append(places, domain)
+		break
+	}
+	for _, place := range append(places, body) {
+		if idOf(place, ids) != "" {
+			return place
+		}
+	}
+	return data
+}
+
+func idOf(resource jsonpass.Value, names []string) string {
+	for _, name := range names {
+		if id := bridge.Attribute(resource.Get(name)); id != "" {
+			return id
+		}
+	}
+	return ""
+}
+
+func refetch(shape shape, resource jsonpass.Value, id string) string {
+	path := shape.refetch
+	if before, after, nested := strings.Cut(path, "{recipient}"); nested {
+		recipient := bridge.Attribute(resource.Get("recipient").Get("id"), resource.Get("recipient_id"))
+		if !isSegment(recipient) {
+			return ""
+		}
+		path = before + url.PathEscape(recipient) + after
+	}
+	if path == "" || !isSegment(id) {
+		return ""
+	}
+	return path + url.PathEscape(id)
+}
+
+// isSegment rules out the ids that would lead a client to another path.
+func isSegment(id string) bool { return id != "" && id != "." && id != ".." }
+
+func lower(value jsonpass.Value) string {
+	return strings.ToLower(strings.TrimSpace(bridge.Attribute(value)))
+}

@@ -1,0 +1,55 @@
+// Package yuno is all that hookbus knows of Yuno's webhooks.
+package yuno
+
+import (
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+)
+
+const retryCounter = "retry"
+
+// Provider describes Yuno.
+var Provider = &bridge.Provider{
+	Name:           "yuno",
+	Catalog:        catalog,
+	Read:           read,
+	AppendIdentity: appendIdentity,
+	Signature:      bridge.Signature{Header: "X-Hmac-Signature"},
+	Retries:        []time.Duration{5 * time.Minute, 50 * time.Minute, 6 * time.Hour, 24 * time.Hour, 48 * time.Hour, 96 * time.Hour},
+	RetryCounter:   retryCounter,
+	Minimal:        minimal(),
+	Sample:         sample,
+	Scenarios:      scenarios,
+}
+
+// appendIdentity takes the whole body but its retry counter. Yuno's
+// idempotency_key would not do: it belongs to the resource, so that two partial
+// refunds, or a pause and a second pause, share it.
+func appendIdentity(dst []byte, _ string, body jsonpass.Value) []byte {
+	return body.AppendCanonical(dst, retryCounter)
+}
+
+// minimal lists what to keep, not what to remove, because personal and card
+// data turns up everywhere: even an enrollment's name is "VISA ****1111".
+func minimal() []string {
+	paths := []string{"type", "type_event", "event", "event_id", "retry", "version", "transfer_id"}
+	for _, resource := range []string{
+		"", "data.", "payment.", "split_update.", "data.payment.", "data.split_update.", "data.subscription.",
+		"data.payment_method.", "data.domains.", "data.entity.", "data.onboarding.", "data.account.", "data.transfer.",
+	} {
+		for _, field := range []string{
+			"id", "code", "account_id", "account_code", "report_id", "recipient_id", "recipient.id", "destination_account_id",
+			"merchant_order_id", "subscription_id", "subscription_code", "plan_id", "idempotency_key",
+			"status", "sub_status", "direction", "created_at", "updated_at", "completed_at",
+			"amount.value", "amount.currency", "amount.captured", "amount.refunded",
+			"transactions.id", "transactions.code", "transactions.type", "transactions.status",
+			"transactions.amount", "transactions.amount.value", "transactions.amount.currency",
+			"transactions.created_at", "transactions.updated_at",
+		} {
+			paths = append(paths, resource+field)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,46 @@
+package topics
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+)
+
+// Redact says what a topic's copies of a payload hold.
+type Redact struct {
+	// Preset "minimal" keeps ids, statuses, amounts and times.
+	Preset string `mapstructure:"preset"`
+	// Keep adds to the preset. With either, everything else is removed.
+	Keep []string `mapstructure:"keep"`
+	// Drop is removed in any case.
+	Drop []string `mapstructure:"drop"`
+}
+
+// filter compiles the rules, given the paths of a provider's preset.
+func (r *Redact) filter(minimal []string) (*jsonpass.Filter, error) {
+	switch {
+	case r == nil:
+		return nil, nil
+	case r.Preset == "" && r.Keep != nil && len(r.Keep) == 0, r.Preset == "" && len(r.Keep)+len(r.Drop) == 0:
+		return nil, errors.New("redact: set preset: minimal, or list paths under keep or drop")
+	case r.Preset == "":
+		minimal = nil
+	case !strings.EqualFold(r.Preset, "minimal"):
+		return nil, fmt.Errorf("redact.preset: unknown preset %q; use minimal", r.Preset)
+	}
+	filter := new(jsonpass.Filter)
+	for _, list := range []struct {
+		key   string
+		paths []string
+		add   func(string) error
+	}{{"preset", minimal, filter.KeepScalar}, {"keep", r.Keep, filter.Keep}, {"drop", r.Drop, filter.Drop}} {
+		for i, path := range list.paths {
+			if err := list.add(path); err != nil {
+				return nil, fmt.Errorf("redact.%s[%d]: %w", list.key, i, err)
+			}
+		}
+	}
+	return filter, nil
+}
