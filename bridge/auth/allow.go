@@ -1,0 +1,45 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"slices"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+type allowMethod []netip.Prefix
+
+// ParseRanges reads addresses and CIDR ranges. An error continues the key's path.
+func ParseRanges(texts []string) ([]netip.Prefix, error) {
+	ranges := make([]netip.Prefix, len(texts))
+	for i, text := range texts {
+		if address, err := netip.ParseAddr(text); err == nil {
+			ranges[i] = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+		} else if ranges[i], err = netip.ParsePrefix(text); err != nil {
+			return nil, fmt.Errorf("[%d]: %q is not an address or a range such as 203.0.113.0/24", i, text)
+		}
+	}
+	return ranges, nil
+}
+
+func newAllow(texts []string) (method, error) {
+	if len(texts) == 0 {
+		return nil, errors.New(": list at least one address, or remove the key")
+	}
+	ranges, err := ParseRanges(texts)
+	return allowMethod(ranges), err
+}
+
+func (m allowMethod) verify(_ context.Context, d *bridge.Delivery) error {
+	address, _ := netip.ParseAddr(d.ClientIP) // No range holds the zero address.
+	if !slices.ContainsFunc(m, func(r netip.Prefix) bool { return r.Contains(address.Unmap()) }) {
+		return reject("address", "the sender's address is not in the allow-list (behind a proxy, set trusted_proxies)")
+	}
+	return nil
+}
+
+func (allowMethod) sign(*http.Request, []byte) error { return nil }

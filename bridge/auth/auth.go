@@ -1,0 +1,151 @@
+// Package auth has the ways in which providers prove who they are, one to a
+// file. Each method both verifies and signs, so that the two cannot drift apart.
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+// Options lists an endpoint's methods. Every one that is set must pass.
+type Options struct {
+	HMAC    *HMAC    `mapstructure:"hmac"`
+	APIKey  *APIKey  `mapstructure:"api_key"`
+	OAuth2  *OAuth2  `mapstructure:"oauth2"`
+	Basic   *Basic   `mapstructure:"basic"`
+	Headers []Header `mapstructure:"headers"`
+	MTLS    *MTLS    `mapstructure:"mtls"`
+	// Allow lists addresses and ranges. It narrows, but is no credential.
+	Allow []string `mapstructure:"allow"`
+}
+
+// method is one check of a delivery.
+type method interface {
+	verify(ctx context.Context, d *bridge.Delivery) error
+	// sign adds to a request what the provider would.
+	sign(r *http.Request, body []byte) error
+}
+
+// costly is a method that needs the body or the network. Its screen makes
+// those of its checks that need neither.
+type costly interface {
+	screen(d *bridge.Delivery) error
+}
+
+// Methods is an endpoint's methods together. It implements bridge.Authenticator.
+type Methods struct {
+	all  []method
+	hmac *hmacMethod
+}
+
+// New validates the options. An error begins with the key at fault.
+func New(o Options, scheme bridge.Signature) (*Methods, error) {
+	if o.HMAC == nil && o.APIKey == nil && o.OAuth2 == nil && o.Basic == nil && o.Headers == nil && o.MTLS == nil {
+		return nil, errors.New("hmac: the endpoint has no credential, so anyone could publish to it; set hmac, api_key, oauth2, basic, headers or mtls")
+	}
+	m := new(Methods)
+	headers := map[string]string{}
+	// The cheap methods come first, so that a stranger costs little.
+	for _, row := range []struct {
+		key   string
+		set   bool
+		build func() (method, error)
+	}{
+		{"allow", o.Allow != nil, func() (method, error) { return newAllow(o.Allow) }},
+		{"api_key", o.APIKey != nil, func() (method, error) { return o.APIKey.build() }},
+		{"basic", o.Basic != nil, func() (method, error) { return o.Basic.build() }},
+		{"headers", o.Headers != nil, func() (method, error) { return newHeaders(o.Headers) }},
+		{"mtls", o.MTLS != nil, func() (method, error) { return o.MTLS.build() }},
+		{"hmac", o.HMAC != nil, func() (_ method, err error) { m.hmac, err = o.HMAC.build(scheme); return m.hmac, err }},
+		{"oauth2", o.OAuth2 != nil, func() (method, error) { return o.OAuth2.build() }},
+	} {
+		if !row.set {
+			continue
+		}
+		built, err := row.build()
+		if err != nil {
+			return nil, fmt.Errorf("%s%w", row.key, err)
+		}
+		for _, name := range headersOf(built) {
+			if other, taken := headers[name]; taken {
+				return nil, fmt.Errorf("%s: %s also uses the %s header, so no delivery could pass; remove one or rename the header", row.key, other, name)
+			}
+			headers[name] = row.key
+		}
+		m.all = append(m.all, built)
+	}
+	return m, nil
+}
+
+func headersOf(m method) (names []string) {
+	switch m := m.(type) {
+	case fixedHeaders:
+		for _, header := range m {
+			names = append(names, header.name)
+		}
+	case *basicMethod:
+		names = append(names, "Authorization")
+	case *oauth2Method:
+		names = append(names, m.Header)
+	case *hmacMethod:
+		names = append(names, m.scheme.Header)
+	}
+	return names
+}
+
+// Screen implements bridge.Authenticator.
+func (m *Methods) Screen(d *bridge.Delivery) error {
+	for _, method := range m.all {
+		var err error
+		if partial, ok := method.(costly); ok {
+			err = partial.screen(d)
+		} else {
+			err = method.verify(context.Background(), d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Verify implements bridge.Authenticator.
+func (m *Methods) Verify(ctx context.Context, d *bridge.Delivery) error {
+	for _, method := range m.all {
+		if err := method.verify(ctx, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sign adds to a request the headers that the provider would, using the first
+// of each list of secrets.
+func (m *Methods) Sign(r *http.Request, body []byte) error {
+	for _, method := range m.all {
+		if err := method.sign(r, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CredentialHeaders names the headers whose values are secrets in themselves,
+// unlike a signature, which is good for one body only.
+func (m *Methods) CredentialHeaders() (names []string) {
+	for _, method := range m.all {
+		if _, signature := method.(*hmacMethod); !signature {
+			names = append(names, headersOf(method)...)
+		}
+	}
+	return names
+}
+
+func reject(reason string, detail ...string) error {
+	return &bridge.Rejection{Reason: reason, Detail: strings.Join(detail, "")}
+}

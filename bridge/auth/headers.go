@@ -1,0 +1,93 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/secret"
+)
+
+// Header is a header with a fixed value, such as Paylead's custom header.
+type Header struct {
+	Name   string         `mapstructure:"name"`
+	Values []secret.Value `mapstructure:"values"`
+}
+
+// APIKey is Yuno's x-api-key and x-secret headers.
+type APIKey struct {
+	Keys    []secret.Value `mapstructure:"keys"`
+	Secrets []secret.Value `mapstructure:"secrets"`
+}
+
+type fixedHeader struct {
+	name       string
+	first      secret.Value
+	accepted   Accepted
+	credential bridge.Credential
+}
+
+type fixedHeaders []fixedHeader
+
+func (f *fixedHeaders) add(name string, values []secret.Value, credential bridge.Credential) error {
+	if err := requireSecrets(values); err != nil {
+		return err
+	}
+	*f = append(*f, fixedHeader{http.CanonicalHeaderKey(name), values[0], Accept(values...), credential})
+	return nil
+}
+
+func newHeaders(headers []Header) (method, error) {
+	if len(headers) == 0 {
+		return nil, errors.New(": list at least one header, or remove the key")
+	}
+	var fixed fixedHeaders
+	for i, header := range headers {
+		if !httpguts.ValidHeaderFieldName(header.Name) {
+			return nil, fmt.Errorf("[%d].name: give the name of a header, such as X-Api-Key", i)
+		}
+		if err := fixed.add(header.Name, header.Values, bridge.CredentialHeader); err != nil {
+			return nil, fmt.Errorf("[%d].values%w", i, err)
+		}
+	}
+	return fixed, nil
+}
+
+func (o *APIKey) build() (method, error) {
+	var fixed fixedHeaders
+	if err := fixed.add("X-Api-Key", o.Keys, bridge.CredentialAPIKey); err != nil {
+		return nil, fmt.Errorf(".keys%w", err)
+	}
+	if err := fixed.add("X-Secret", o.Secrets, bridge.CredentialAPISecret); err != nil {
+		return nil, fmt.Errorf(".secrets%w", err)
+	}
+	return fixed, nil
+}
+
+// verify compares every header before it answers, so that its time does not
+// tell which was wrong.
+func (f fixedHeaders) verify(_ context.Context, d *bridge.Delivery) error {
+	wrong := -1
+	for i, header := range f {
+		place := header.accepted.Match(d.Request.Header.Get(header.name))
+		d.Matched[header.credential] = max(d.Matched[header.credential], place)
+		if place == 0 {
+			wrong = i
+		}
+	}
+	if wrong >= 0 {
+		return reject(f[wrong].credential.String(), "the ", f[wrong].name, " header is missing or wrong")
+	}
+	return nil
+}
+
+func (f fixedHeaders) sign(r *http.Request, _ []byte) error {
+	for _, header := range f {
+		r.Header.Set(header.name, string(header.first))
+	}
+	return nil
+}
