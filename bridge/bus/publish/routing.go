@@ -1,0 +1,86 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/internal/pause"
+)
+
+const (
+	refreshEvery = 5 * time.Second
+	// refreshGap spaces out the refreshes that failures ask for.
+	refreshGap = 50 * time.Millisecond
+)
+
+// routing is an immutable view of the cluster.
+type routing struct {
+	*bus.Layout
+	// leaders has, for each topic, the leader of each partition, or nil.
+	leaders map[string][]*broker
+}
+
+// watch is the state of the refreshes.
+type watch struct {
+	mu      sync.Mutex
+	topics  []string
+	brokers map[string]*broker
+	changed chan struct{}
+}
+
+// Changed signals that a topic is gone, or that another cluster is answering.
+func (p *Publisher) Changed() <-chan struct{} { return p.changed }
+
+// Refresh learns who leads the topics, and those of earlier calls.
+func (p *Publisher) Refresh(ctx context.Context, topics ...string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.topics = slices.Compact(slices.Sorted(slices.Values(append(p.topics, topics...))))
+	layout, err := p.pool.Layout(ctx, p.topics)
+	if ctx.Err() == nil {
+		p.observer.Exchanged(bridge.Kafka, 0, err)
+	}
+	if err != nil {
+		return err
+	}
+
+	next, brokers := &routing{layout, map[string][]*broker{}}, map[string]*broker{}
+	for _, address := range layout.Brokers {
+		if brokers[address] = p.brokers[address]; brokers[address] == nil {
+			brokers[address] = newBroker(p, address)
+		}
+	}
+	for name, topic := range layout.Topics {
+		if errors.Is(topic.Err, kafka.UnknownTopicOrPartition) {
+			notify(p.changed)
+		}
+		for _, partition := range topic.Partitions {
+			next.leaders[name] = append(next.leaders[name], brokers[layout.Brokers[partition.LeaderID]])
+		}
+	}
+	p.brokers = brokers
+	if last := p.routing.Swap(next); last != nil && last.ClusterID != next.ClusterID {
+		notify(p.changed)
+	}
+	return nil
+}
+
+// Run refreshes now and then, and soon after any failure, until ctx ends.
+func (p *Publisher) Run(ctx context.Context) {
+	for pause.For(ctx, refreshGap) {
+		select {
+		case <-p.stale:
+		case <-time.After(refreshEvery):
+		case <-ctx.Done():
+			return
+		}
+		_ = p.Refresh(ctx) // The observer is told, and the last view stays in use.
+	}
+}

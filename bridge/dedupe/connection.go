@@ -1,0 +1,85 @@
+package dedupe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/tlsconfig"
+)
+
+// Redis says how to reach a server, a Sentinel group or a Cluster.
+type Redis struct {
+	// URL is redis:// or rediss://. With Sentinel or Cluster, its host is not used.
+	URL secret.Value `mapstructure:"url"`
+	// Username and Password replace those in the URL.
+	Username secret.Value     `mapstructure:"username"`
+	Password secret.Value     `mapstructure:"password"`
+	TLS      tlsconfig.Client `mapstructure:"tls"`
+	// Timeout is how long a command may take before Redis counts as down.
+	Timeout  time.Duration `mapstructure:"timeout"`
+	Sentinel Sentinel      `mapstructure:"sentinel"`
+	// Cluster lists some of a Redis Cluster's nodes.
+	Cluster []string `mapstructure:"cluster"`
+}
+
+// Sentinel names a master and those who watch it.
+type Sentinel struct {
+	Master    string       `mapstructure:"master"`
+	Addresses []string     `mapstructure:"addresses"`
+	Username  secret.Value `mapstructure:"username"`
+	Password  secret.Value `mapstructure:"password"`
+}
+
+// Validate returns an error that begins with the key at fault.
+func (r Redis) Validate() error {
+	_, err := r.options()
+	return err
+}
+
+// Client returns a client, which connects on first use.
+func (r Redis) Client() (redis.UniversalClient, error) {
+	options, err := r.options()
+	if err != nil {
+		return nil, err
+	}
+	return redis.NewUniversalClient(options), nil
+}
+
+func (r Redis) options() (*redis.UniversalOptions, error) {
+	url, err := redis.ParseURL(string(r.URL))
+	switch {
+	case err != nil || url.Network != "tcp": // The error would quote the password.
+		return nil, errors.New("url: write it as redis://host:6379/0, or rediss:// for TLS; a password with symbols goes in redis.password")
+	case r.Timeout <= 0:
+		return nil, errors.New("timeout: must be above zero")
+	case (r.Sentinel.Master == "") != (len(r.Sentinel.Addresses) == 0):
+		return nil, errors.New("sentinel: set both master and addresses")
+	case r.Sentinel.Master != "" && len(r.Cluster) > 0:
+		return nil, errors.New("cluster: set either sentinel or cluster")
+	}
+	r.TLS.Enabled = r.TLS.Enabled || url.TLSConfig != nil
+	tlsConfig, err := r.TLS.Config()
+	if err != nil {
+		return nil, fmt.Errorf("tls.%w", err)
+	}
+	addresses := slices.Concat(r.Sentinel.Addresses, r.Cluster)
+	if len(addresses) == 0 {
+		addresses = []string{url.Addr}
+	}
+	return &redis.UniversalOptions{
+		Addrs: addresses, DB: url.DB, TLSConfig: tlsConfig, IsClusterMode: len(r.Cluster) > 0,
+		Username: cmp.Or(string(r.Username), url.Username), Password: cmp.Or(string(r.Password), url.Password),
+		MasterName: r.Sentinel.Master, SentinelUsername: string(r.Sentinel.Username), SentinelPassword: string(r.Sentinel.Password),
+
+		ContextTimeoutEnabled: true, // Without it, sockets ignore deadlines.
+		DialTimeout:           r.Timeout, ReadTimeout: r.Timeout, WriteTimeout: r.Timeout,
+		DialerRetries: 1, MaxRetries: 1,
+		Protocol: 2, DisableIdentity: true, // Fewer commands for an ACL to allow.
+	}, nil
+}

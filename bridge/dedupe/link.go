@@ -1,0 +1,139 @@
+package dedupe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/groupcommit"
+	"github.com/hookbus/hookbus/bridge/internal/pause"
+)
+
+const (
+	probeWhenDown = 250 * time.Millisecond
+	probeWhenUp   = 5 * time.Second
+)
+
+// link sends commands to Redis by group commit. After a failure it refuses
+// them at once, until a probe succeeds, so that no delivery waits on a server
+// that is known to be down.
+type link struct {
+	client   atomic.Pointer[redis.UniversalClient]
+	timeout  time.Duration
+	observer bridge.Observer
+	queue    groupcommit.Queue[command]
+	outage   atomic.Pointer[outage]
+}
+
+type command struct {
+	*redis.StringCmd
+	key    string
+	queued time.Time
+}
+
+type outage struct {
+	err error
+	// key is one that failed. In a Cluster, its shard is the one to probe.
+	key string
+}
+
+func newLink(server Redis, observer bridge.Observer) (*link, error) {
+	l := &link{timeout: server.Timeout, observer: observer}
+	l.queue = groupcommit.Queue[command]{Flush: l.flush, MaxWeight: 1024, MaxBatches: 64}
+	return l, l.Reconnect(server)
+}
+
+// Reconnect sends later commands with new settings, such as a new password.
+func (l *link) Reconnect(server Redis) error {
+	client, err := server.Client()
+	if err != nil {
+		return err
+	}
+	if old := l.client.Swap(&client); old != nil {
+		time.AfterFunc(2*l.timeout, func() { _ = (*old).Close() })
+	}
+	return nil
+}
+
+func (l *link) start(key string, args ...any) (*command, groupcommit.Ticket[command], error) {
+	if down := l.outage.Load(); down != nil {
+		return nil, groupcommit.Ticket[command]{}, down.err
+	}
+	c := &command{redis.NewStringCmd(context.Background(), args...), key, time.Now()}
+	ticket, err := l.queue.Add(c, 1)
+	return c, ticket, err
+}
+
+// do runs a command on one key. It is sent even if ctx ends first.
+func (l *link) do(ctx context.Context, key string, args ...any) (string, error) {
+	c, ticket, err := l.start(key, args...)
+	if err == nil {
+		err = ticket.Wait(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	return c.Result()
+}
+
+func (l *link) flush(commands []*command) {
+	if down := l.outage.Load(); down != nil {
+		for _, c := range commands {
+			c.SetErr(down.err)
+		}
+		return
+	}
+	// Time spent in the queue counts, so that no command waits out two timeouts.
+	ctx, cancel := context.WithDeadline(context.Background(), commands[0].queued.Add(l.timeout))
+	defer cancel()
+	l.exchange(ctx, commands, len(commands))
+}
+
+func (l *link) exchange(ctx context.Context, commands []*command, items int) {
+	pipeline := (*l.client.Load()).Pipeline()
+	for _, c := range commands {
+		_ = pipeline.Process(ctx, c.StringCmd) // It only queues.
+	}
+	_, err := pipeline.Exec(ctx)
+
+	var down *outage
+	for _, c := range commands {
+		if c.Err() == nil && c.Val() == "" && err != nil && !errors.Is(err, redis.Nil) {
+			c.SetErr(err) // It was never answered, which must not read as success.
+		}
+		if c.Err() != nil && !errors.Is(c.Err(), redis.Nil) && down == nil {
+			down = &outage{fmt.Errorf("redis: %w", c.Err()), c.key}
+		}
+	}
+	l.outage.Store(down)
+	if down != nil {
+		l.observer.Exchanged(bridge.Redis, items, down.err)
+	} else {
+		l.observer.Exchanged(bridge.Redis, items, nil)
+	}
+}
+
+// Run watches Redis until ctx ends.
+func (l *link) Run(ctx context.Context) {
+	var probed time.Time
+	for ok := true; ok; ok = pause.For(ctx, probeWhenDown) {
+		key := "hb"
+		if down := l.outage.Load(); down != nil {
+			key = down.key
+		} else if time.Since(probed) < probeWhenUp {
+			continue
+		}
+		probed = time.Now()
+		attempt, cancel := context.WithTimeout(context.Background(), l.timeout)
+		l.exchange(attempt, []*command{{StringCmd: probe(attempt, key), key: key}}, 0)
+		cancel()
+	}
+}
+
+// Close releases the connections.
+func (l *link) Close() { _ = (*l.client.Load()).Close() }
