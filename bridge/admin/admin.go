@@ -1,0 +1,75 @@
+// Package admin serves the operators' port: probes, metrics and the console.
+package admin
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/tlsconfig"
+)
+
+// Options configures the admin port.
+type Options struct {
+	Listen string `mapstructure:"listen"`
+	// Token turns the console on, and guards it. Probes and metrics need none.
+	Token secret.Value `mapstructure:"token"`
+}
+
+// Admin is the admin port's handlers.
+type Admin struct {
+	Ready   func() bool
+	Metrics http.Handler
+	// Token returns the token in force.
+	Token func() secret.Value
+	// Local opens the console without a token, but only to loopback host names.
+	Local   bool
+	Console Console
+}
+
+// Server returns the HTTP server.
+func (a *Admin) Server() *http.Server {
+	e := echo.New()
+	probes := []string{http.MethodGet, http.MethodHead}
+	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.Match(probes, "/readyz", func(c echo.Context) error {
+		if !a.Ready() {
+			return c.String(http.StatusServiceUnavailable, "not ready\n")
+		}
+		return c.String(http.StatusOK, "ready\n")
+	})
+	e.GET("/metrics", echo.WrapHandler(a.Metrics))
+	a.Console.route(e.Group("", a.guard))
+	return &http.Server{Handler: e, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute}
+}
+
+// guard stands before the console, which shows payment data.
+func (a *Admin) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request, header, token := c.Request(), c.Response().Header(), a.Token()
+		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		switch {
+		case a.Local && !tlsconfig.IsLoopback(request.Host): // A web page can point a name of its own at 127.0.0.1.
+			return c.String(http.StatusForbidden, "The console answers only to localhost.\n")
+		case token == "" && !a.Local:
+			return c.String(http.StatusNotFound, "The console is off until admin.token is set.\n")
+		case token != "" && auth.Accept(token).Match(presentedToken(request)) == 0:
+			header.Set("WWW-Authenticate", `Basic realm="hookbus"`)
+			return c.String(http.StatusUnauthorized, "Give admin.token as the password, with any user name, or as a bearer token.\n")
+		}
+		return next(c)
+	}
+}
+
+func presentedToken(request *http.Request) string {
+	if _, password, ok := request.BasicAuth(); ok {
+		return password
+	}
+	return strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")
+}

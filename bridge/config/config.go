@@ -1,0 +1,78 @@
+// Package config fills in each package's own options from flags, HOOKBUS_*
+// variables and a YAML file, in that order of precedence.
+package config
+
+import (
+	"time"
+
+	"github.com/hookbus/hookbus"
+	"github.com/hookbus/hookbus/bridge/admin"
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/dedupe"
+	"github.com/hookbus/hookbus/bridge/receiver"
+	"github.com/hookbus/hookbus/bridge/telemetry"
+)
+
+// Config is the whole configuration. docs/configuration.md describes each key.
+type Config struct {
+	receiver.Options `mapstructure:",squash"`
+
+	Admin     admin.Options        `mapstructure:"admin"`
+	Kafka     Kafka                `mapstructure:"kafka"`
+	Redis     dedupe.Redis         `mapstructure:"redis"`
+	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
+	Log       telemetry.LogOptions `mapstructure:"log"`
+	Shutdown  Shutdown             `mapstructure:"shutdown"`
+	Endpoints []Endpoint           `mapstructure:"endpoints"`
+	// TopicsFile is the path of a topics.yaml, and TopicsYAML its content or the built-in one.
+	TopicsFile string `mapstructure:"topics"`
+	TopicsYAML []byte `mapstructure:"-"`
+}
+
+// Kafka is the cluster, and how it is written to.
+type Kafka struct {
+	bus.Options `mapstructure:",squash"`
+
+	// Timeout is how long after its receipt a delivery gets 503.
+	Timeout      time.Duration `mapstructure:"timeout"`
+	Compression  string        `mapstructure:"compression"`
+	TopicPrefix  string        `mapstructure:"topic_prefix"`
+	CreateTopics bool          `mapstructure:"create_topics"`
+}
+
+// Shutdown is how the bridge stops.
+type Shutdown struct {
+	// Drain is how long it keeps serving after it has turned unready.
+	Drain time.Duration `mapstructure:"drain"`
+}
+
+// Endpoint is a URL for one provider, and the credentials that it takes.
+type Endpoint struct {
+	Name         string `mapstructure:"name"`
+	Provider     string `mapstructure:"provider"`
+	auth.Options `mapstructure:",squash"`
+}
+
+// Default returns the configuration that an empty file gives.
+func Default() *Config {
+	return &Config{
+		Options: receiver.Options{
+			Listen: ":8080",
+			Limits: receiver.Limits{
+				Body: 512 << 10, InFlight: 64 << 20,
+				HeaderTimeout: 5 * time.Second, BodyTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+			},
+		},
+		Admin: admin.Options{Listen: "127.0.0.1:9090"},
+		Kafka: Kafka{
+			Options: bus.Options{Brokers: []string{"localhost:9092"}},
+			Timeout: 5 * time.Second, Compression: "none", CreateTopics: true,
+		},
+		Redis:      dedupe.Redis{URL: "redis://localhost:6379", Timeout: time.Second},
+		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
+		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
+		Shutdown:   Shutdown{Drain: 5 * time.Second},
+		TopicsYAML: hookbus.TopicsYAML,
+	}
+}

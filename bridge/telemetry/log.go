@@ -1,0 +1,81 @@
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+// Limited logs what strangers or a flapping server can cause, at a bounded rate.
+type Limited struct {
+	log        *slog.Logger
+	limiter    *rate.Limiter
+	suppressed atomic.Int64
+}
+
+// NewLimited allows a burst of 20 lines, then one a second.
+func NewLimited(log *slog.Logger) *Limited {
+	return &Limited{log: log, limiter: rate.NewLimiter(1, 20)}
+}
+
+// Warn reports whether it wrote the line. A line counts those left out before it.
+func (l *Limited) Warn(message string, attrs ...slog.Attr) bool {
+	if !l.limiter.Allow() {
+		l.suppressed.Add(1)
+		return false
+	}
+	if n := l.suppressed.Swap(0); n > 0 {
+		attrs = append(attrs, slog.Int64("suppressed", n))
+	}
+	l.log.LogAttrs(context.Background(), slog.LevelWarn, message, attrs...)
+	return true
+}
+
+// Write makes it the error log of an http.Server.
+func (l *Limited) Write(line []byte) (int, error) {
+	l.Warn("connection failed", slog.String("error", clip(strings.TrimSpace(string(line)), 2000)))
+	return len(line), nil
+}
+
+func clip(text string, size int) string { return text[:min(len(text), size)] }
+
+type deliveryLog struct {
+	log       *slog.Logger
+	strangers *Limited
+}
+
+func (l *deliveryLog) write(d *bridge.Delivery) {
+	endpoint := slog.String("endpoint", endpointName(d))
+	event := &d.Event
+	if event.Type == "" { // It is not known to be authentic.
+		if d.Endpoint == nil {
+			endpoint = slog.String("path", clip(d.Request.URL.Path, 80))
+		}
+		l.strangers.Warn("request turned away", endpoint, slog.String("outcome", string(d.Outcome)),
+			slog.String("reason", d.Err.Error()), slog.String("client", d.ClientIP))
+		return
+	}
+
+	level, message, last := slog.LevelInfo, "delivery", slog.String("dedupe", string(event.Dedupe))
+	switch d.Outcome {
+	case bridge.Unavailable: // Never limited: these lines are the list of what to replay.
+		level, message, last = slog.LevelError, "delivery refused", slog.String("error", d.Err.Error())
+	case bridge.Quarantined:
+		level, last = slog.LevelWarn, slog.String("reason", event.Reason)
+	case bridge.Duplicate:
+		last = slog.Attr{}
+	}
+	// Going to the handler spares each delivery the search for its caller.
+	if handler := l.log.Handler(); handler.Enabled(context.Background(), level) {
+		record := slog.NewRecord(time.Now(), level, message, 0)
+		record.AddAttrs(endpoint, slog.String("outcome", string(d.Outcome)), slog.String("type", event.Type),
+			slog.String("subject", event.Subject), slog.String("id", event.ID), last)
+		_ = handler.Handle(context.Background(), record) // There is nowhere else to say so.
+	}
+}

@@ -1,0 +1,134 @@
+package telemetry
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// Metrics is the Prometheus metrics. Every label value comes from the
+// configuration or from a fixed set, never from a sender.
+type Metrics struct {
+	registry *prometheus.Registry
+
+	deliveries, published, failures, matches, reloads *prometheus.CounterVec
+	lastEvent                                         *prometheus.GaugeVec
+	batches, age                                      *prometheus.HistogramVec
+	duration                                          prometheus.Histogram
+	stages                                            [bridge.StageCount]prometheus.Observer
+}
+
+func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(prometheus.WrapRegistererWithPrefix("hookbus_", registry))
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
+	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+		return with.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	latency := []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
+
+	m := &Metrics{
+		registry:   registry,
+		deliveries: counter("deliveries_total", "Deliveries by outcome. The family is empty before authentication.", "endpoint", "family", "outcome"),
+		published:  counter("published_total", "Published events, by what was known of earlier copies.", "endpoint", "dedupe"),
+		failures:   counter("auth_failures_total", "Failed authentications.", "endpoint", "reason"),
+		matches:    counter("secret_matches_total", "Authentic deliveries, by the index of the configured secret that matched.", "endpoint", "credential", "index"),
+		reloads:    counter("config_reloads_total", "Reloads of the configuration.", "result"),
+		lastEvent:  gauge("last_event_timestamp_seconds", "When the endpoint last had an authentic delivery; 0 if it has had none since the start.", "endpoint"),
+		batches:    histogram("batch_size", "Items in one round trip.", prometheus.ExponentialBuckets(1, 2, 11), "server"),
+		age: histogram("payload_age_seconds", "Time from a published event's payload time to its receipt.",
+			[]float64{1, 5, 30, 120, 600, 3600, 6 * 3600, 86400, 4 * 86400, 10 * 86400}, "endpoint"),
+		duration: histogram("delivery_duration_seconds", "Time from the receipt of an authentic delivery to its answer.", latency).WithLabelValues().(prometheus.Histogram),
+	}
+	stages := histogram("stage_duration_seconds", "Time in each stage of the pipeline.", latency, "stage")
+	for stage := range bridge.StageCount {
+		m.stages[stage] = stages.WithLabelValues(stage.String())
+	}
+	for _, server := range []bridge.Server{bridge.Kafka, bridge.Redis} {
+		with.NewGaugeFunc(prometheus.GaugeOpts{Name: string(server) + "_up", Help: "Whether the last round trip succeeded."}, func() float64 {
+			if up(server) {
+				return 1
+			}
+			return 0
+		})
+	}
+	gauge("build_info", "Always 1.", "version").WithLabelValues(version).Set(1)
+	m.reloads.WithLabelValues("failed")
+	return m
+}
+
+// Handler serves the metrics.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// Expect starts the endpoints' series at zero, as Prometheus does not see the
+// first increase of a series that begins with it.
+func (m *Metrics) Expect(endpoints bridge.Endpoints) {
+	for name, endpoint := range endpoints {
+		m.lastEvent.WithLabelValues(name)
+		m.published.WithLabelValues(name, string(schema.DedupeUnchecked))
+		m.deliveries.WithLabelValues(name, bridge.FamilyQuarantine, string(bridge.Quarantined))
+		for _, outcome := range []bridge.Outcome{bridge.Rejected, bridge.TooLarge, bridge.Unavailable} {
+			m.deliveries.WithLabelValues(name, "", string(outcome))
+		}
+		for _, family := range endpoint.Provider.Families() {
+			m.deliveries.WithLabelValues(name, family, string(bridge.Published))
+			m.deliveries.WithLabelValues(name, family, string(bridge.Unavailable))
+		}
+	}
+}
+
+// Reloaded counts a reload.
+func (m *Metrics) Reloaded(err error) {
+	result := "applied"
+	if err != nil {
+		result = "failed"
+	}
+	m.reloads.WithLabelValues(result).Inc()
+}
+
+func (m *Metrics) count(d *bridge.Delivery) {
+	endpoint, event := endpointName(d), &d.Event
+	m.deliveries.WithLabelValues(endpoint, event.Family, string(d.Outcome)).Inc()
+	if rejection, ok := errors.AsType[*bridge.Rejection](d.Err); ok {
+		m.failures.WithLabelValues(endpoint, rejection.Reason).Inc()
+	}
+	if event.Type == "" {
+		return
+	}
+
+	m.lastEvent.WithLabelValues(endpoint).Set(float64(d.Received.UnixMilli()) / 1000)
+	for credential, place := range d.Matched {
+		if place > 0 {
+			m.matches.WithLabelValues(endpoint, bridge.Credential(credential).String(), strconv.Itoa(place-1)).Inc()
+		}
+	}
+	var total time.Duration
+	eachStage(d, func(stage bridge.Stage, from, to time.Duration) {
+		m.stages[stage].Observe((to - from).Seconds())
+		total = to
+	})
+	m.duration.Observe(total.Seconds())
+	if d.Outcome == bridge.Published {
+		m.published.WithLabelValues(endpoint, string(event.Dedupe)).Inc()
+		if event.Ordered() {
+			m.age.WithLabelValues(endpoint).Observe(max(event.RecordedTime.Sub(event.Time), 0).Seconds())
+		}
+	}
+}

@@ -1,0 +1,108 @@
+// Package telemetry is the one observer behind logs, metrics and traces. Of a
+// payload it reveals only the event's type and resource id.
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+// Telemetry implements bridge.Observer.
+type Telemetry struct {
+	*Metrics
+	deliveries *deliveryLog
+	traces     *traces // nil unless tracing is on
+	log        *slog.Logger
+	servers    map[bridge.Server]*health
+}
+
+// health is what the last round trip to a server showed.
+type health struct {
+	failing, reached atomic.Bool
+	// reported is set while the log's last word is that the server is failing.
+	reported atomic.Bool
+	log      *Limited
+}
+
+// New sets up telemetry. Tracing follows the standard OTEL_* variables.
+func New(ctx context.Context, log *slog.Logger, version string) (*Telemetry, error) {
+	traces, err := newTraces(ctx, log, version)
+	if err != nil {
+		return nil, err
+	}
+	t := &Telemetry{
+		deliveries: &deliveryLog{log, NewLimited(log)}, traces: traces, log: log,
+		servers: map[bridge.Server]*health{bridge.Kafka: {log: NewLimited(log)}, bridge.Redis: {log: NewLimited(log)}},
+	}
+	t.Metrics = newMetrics(version, t.Up)
+	return t, nil
+}
+
+// Accepted implements bridge.Observer.
+func (t *Telemetry) Accepted(d *bridge.Delivery) {
+	if t.traces != nil {
+		t.traces.begin(d)
+	}
+}
+
+// Ended implements bridge.Observer.
+func (t *Telemetry) Ended(d *bridge.Delivery) {
+	t.deliveries.write(d)
+	t.count(d)
+	if d.Span != nil {
+		t.traces.end(d)
+	}
+}
+
+// Exchanged implements bridge.Observer.
+func (t *Telemetry) Exchanged(server bridge.Server, items int, err error) {
+	if items > 0 {
+		t.batches.WithLabelValues(string(server)).Observe(float64(items))
+	}
+	h := t.servers[server]
+	h.reached.Store(true)
+	h.failing.Store(err != nil)
+	switch {
+	case err != nil && !h.reported.Load():
+		h.reported.Store(h.log.Warn("server is failing", slog.String("server", string(server)), slog.Any("error", err)))
+	case err == nil && h.reported.CompareAndSwap(true, false):
+		t.log.Info("server has recovered", "server", server)
+	}
+}
+
+// Up reports whether the last round trip to a server succeeded.
+func (t *Telemetry) Up(server bridge.Server) bool {
+	return t.servers[server].reached.Load() && !t.servers[server].failing.Load()
+}
+
+// Close sends the traces that are still held.
+func (t *Telemetry) Close(ctx context.Context) {
+	if t.traces != nil {
+		if err := t.traces.provider.Shutdown(ctx); err != nil {
+			t.log.Warn("the last traces were not sent", "error", err)
+		}
+	}
+}
+
+// endpointName is "" for a path that is no endpoint: a sender cannot coin one.
+func endpointName(d *bridge.Delivery) string {
+	if d.Endpoint == nil {
+		return ""
+	}
+	return d.Endpoint.Name
+}
+
+// eachStage visits the stages that ran, with their bounds as times since receipt.
+func eachStage(d *bridge.Delivery, visit func(stage bridge.Stage, from, to time.Duration)) {
+	var from time.Duration
+	for stage, to := range d.Finished {
+		if to > 0 {
+			visit(bridge.Stage(stage), from, to)
+			from = to
+		}
+	}
+}
