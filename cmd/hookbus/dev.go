@@ -1,0 +1,152 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/embedded"
+	"github.com/hookbus/hookbus/bridge/sender"
+)
+
+const devKafka = "127.0.0.1:9092"
+
+func (c *cli) dev() *cobra.Command {
+	var kafkaListen, dataDir, captureDir string
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run the bridge with an embedded broker and Redis, on loopback",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			address, err := app.Loopback(kafkaListen)
+			if err != nil {
+				return fmt.Errorf("--kafka-listen: %w", err)
+			}
+			for _, dir := range []string{dataDir, cmp.Or(captureDir, dataDir)} {
+				if err := os.MkdirAll(dir, 0o700); err != nil {
+					return err
+				}
+			}
+			servers, err := embedded.Start(address, dataDir)
+			if err != nil {
+				return fmt.Errorf("%w\nChoose another --kafka-listen or --data-dir", err)
+			}
+			defer servers.Close()
+
+			source := app.DevSource{Source: c.loader(cmd), Servers: servers}
+			setup, err := load(source)
+			if err != nil {
+				return err
+			}
+			log := slog.New(devLog{slog.NewTextHandler(c.stderr, nil)})
+			running, err := app.New(cmd.Context(), setup, app.Options{Log: log, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
+			if err != nil {
+				return err
+			}
+			printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, app: running, captureDir: captureDir}
+			running.Pipeline.Observer = printer
+			go func() {
+				<-running.Ready()
+				printer.welcome(dataDir)
+			}()
+			return running.Run(cmd.Context())
+		},
+	}
+	addOverrides(cmd, "listen", "admin-listen")
+	cmd.Flags().StringVar(&kafkaListen, "kafka-listen", devKafka, "`address` of the embedded broker")
+	cmd.Flags().StringVar(&dataDir, "data-dir", ".hookbus", "`directory` in which the broker keeps its records")
+	cmd.Flags().StringVar(&captureDir, "capture", "", "`directory` in which to save each delivery, for hookbus verify")
+	return cmd
+}
+
+// devLog keeps what devPrinter does not say better: errors, and news of reloads.
+type devLog struct{ slog.Handler }
+
+func (l devLog) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level < slog.LevelError && !strings.Contains(record.Message, "reload") {
+		return nil
+	}
+	return l.Handler.Handle(ctx, record)
+}
+
+// devPrinter shows each delivery, and saves it if asked to.
+type devPrinter struct {
+	bridge.Observer
+	*cli
+	app        *app.App
+	captureDir string
+	mu         sync.Mutex
+}
+
+func (p *devPrinter) welcome(dataDir string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	setup := p.app.Setup()
+	names, base := slices.Sorted(maps.Keys(setup.Site.Endpoints)), baseURL(setup, p.app.Address())
+	p.say("hookbus dev is ready")
+	p.say("")
+	for _, name := range names {
+		p.say("  %-9s %s", name, endpointURL(base, name))
+	}
+	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], dataDir)
+	p.say("  %-9s http://%s/", "console", p.app.AdminAddress())
+
+	first := setup.Site.Endpoints[setup.Config.Endpoints[0].Name]
+	send, tail := fmt.Sprintf("send %s %s", first.Name, first.Provider.Catalog[0].Name), "tail --since 1h"
+	if p.file != "" {
+		send += " --config " + p.file
+	}
+	if p.file != "" || p.app.Address() != "127.0.0.1:8080" {
+		send += " --url " + base
+	}
+	if setup.Kafka.Brokers[0] != devKafka || p.file != "" {
+		tail += " --brokers " + setup.Kafka.Brokers[0]
+	}
+	program := os.Args[0]
+	if strings.Contains(program, "go-build") {
+		program = "go run ./cmd/hookbus"
+	}
+	p.say("")
+	p.say("Try, in another terminal:")
+	p.say("  %s %s", program, send)
+	p.say("  %s %s", program, tail)
+	p.say("")
+}
+
+func (p *devPrinter) Ended(d *bridge.Delivery) {
+	p.Observer.Ended(d)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	what := describe(&d.Event)
+	if d.Err != nil {
+		what = fmt.Sprintf("%s: %v", d.Request.URL.Path, d.Err)
+	}
+	p.say("%s  %-11s  %s", now.Format(time.TimeOnly), d.Outcome, what)
+
+	if p.captureDir == "" || d.Body == nil {
+		return
+	}
+	var hidden []string
+	for _, methods := range p.app.Setup().Auth {
+		hidden = append(hidden, methods.CredentialHeaders()...)
+	}
+	base := filepath.Join(p.captureDir, fmt.Sprintf("%s-%s-%s", now.UTC().Format("20060102T150405.000000"), d.Endpoint.Name, d.Outcome))
+	if err := sender.Capture(base, d.Request.Header, d.Body, hidden); err != nil {
+		p.tell("not captured: %v", err)
+	} else if d.Outcome == bridge.Rejected {
+		p.say("          to see why: hookbus verify %s %s.body", d.Endpoint.Name, base)
+	}
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hookbus/hookbus/schema"
+)
+
+// printable spells out what a terminal would obey rather than show.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// say prints a line of the result.
+func (c *cli) say(format string, args ...any) {
+	fmt.Fprintln(c.stdout, printable(strings.TrimRight(fmt.Sprintf(format, args...), " ")))
+}
+
+// tell prints a line for the person, which stays out of a pipe.
+func (c *cli) tell(format string, args ...any) {
+	fmt.Fprintln(c.stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// table prints rows in columns, under a header whose names are parted by |.
+func (c *cli) table(header string, rows [][]any) {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.ReplaceAll(header, "|", "\t"))
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = printable(fmt.Sprint(cell))
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+	}
+	_ = columns.Flush() // A strings.Builder cannot fail.
+	for line := range strings.Lines(text.String()) {
+		c.say("%s", strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// report prints a result as JSON if that was asked for, and otherwise calls text.
+func (c *cli) report(result any, text func()) error {
+	if !c.json {
+		text()
+		return nil
+	}
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}
+
+// envelope prints a record on one line. Numbers and strings keep their spelling.
+func (c *cli) envelope(value []byte) error {
+	line := bytes.NewBuffer(make([]byte, 0, len(value)+1))
+	if err := json.Compact(line, value); err != nil {
+		return err
+	}
+	line.WriteByte('\n')
+	_, err := line.WriteTo(c.stdout)
+	return err
+}
+
+const clock = "2006-01-02 15:04:05.000Z"
+
+// describe is an event in a few words.
+func describe(e *schema.Event) string {
+	return fmt.Sprintf("%-34s %-36s  %s", e.Type, cmp.Or(e.Subject, "-"), cmp.Or(e.Reason, e.Status))
+}
+
+// progress reports on a scan every two seconds, so a short one stays silent.
+func (c *cli) progress() func(done, total int64) {
+	last := time.Now()
+	return func(done, total int64) {
+		if time.Since(last) > 2*time.Second {
+			last = time.Now()
+			c.tell("read %s of %s records (%d%%)", humanize.Comma(done), humanize.Comma(total), 100*done/total)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/bus/cluster"
+)
+
+type replayFlags struct {
+	group, undo, save string
+	topics            []string
+	to                moment
+	execute           bool
+}
+
+func (c *cli) replay() *cobra.Command {
+	var f replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay --group GROUP --to WHEN",
+		Short: "Reset a consumer group's offsets",
+		Example: `  hookbus replay --group ledger --to 2h
+  hookbus replay --group ledger --to 2h --execute`,
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.group, "group", "", "the consumer `group`")
+	flags.StringSliceVar(&f.topics, "topic", nil, "the `topics` (default: those in which the group has offsets)")
+	flags.Var(&f.to, "to", momentUsage)
+	flags.StringVar(&f.undo, "undo", "", "go back to the offsets that an earlier replay saved in this `file`")
+	flags.StringVar(&f.save, "save", "", "`file` in which to save the old offsets (default: a new one here)")
+	flags.BoolVar(&f.execute, "execute", false, "make the change; without it, only show it")
+	cmd.MarkFlagsOneRequired("group")
+	cmd.MarkFlagsOneRequired("to", "undo")
+	cmd.MarkFlagsMutuallyExclusive("to", "undo")
+	cmd.MarkFlagsMutuallyExclusive("topic", "undo")
+
+	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
+		kafka := cluster.Open(setup.Kafka)
+		defer kafka.Close()
+		reset, err := f.plan(cmd.Context(), kafka, setup)
+		if err != nil {
+			return err
+		}
+		result := struct {
+			*cluster.Reset
+			Executed bool   `json:"executed"`
+			Saved    string `json:"saved,omitempty"`
+		}{Reset: reset}
+		if f.execute {
+			if result.Saved, err = f.saveAndExecute(cmd.Context(), kafka, reset); err != nil {
+				return err
+			}
+			result.Executed = true
+		}
+		return c.report(result, func() {
+			c.printReset(reset)
+			switch {
+			case f.execute:
+				c.say("Done. To undo it: hookbus replay --group %s --undo %s --execute", f.group, result.Saved)
+			case reset.Running:
+				c.say("Nothing was changed, and %v with --execute.", cluster.ErrGroupRunning)
+			default:
+				c.say("Nothing was changed. Add --execute to do it.")
+			}
+		})
+	})
+}
+
+func (f *replayFlags) plan(ctx context.Context, kafka *cluster.Cluster, setup *app.Setup) (*cluster.Reset, error) {
+	if f.undo == "" {
+		names, err := chooseTopics(setup, f.topics)
+		if err != nil {
+			return nil, err
+		}
+		return kafka.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
+	}
+	saved, err := os.Open(f.undo)
+	if err != nil {
+		return nil, err
+	}
+	defer saved.Close()
+	return kafka.PlanUndo(ctx, f.group, saved)
+}
+
+// saveAndExecute changes nothing unless the way back is on disk.
+func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *cluster.Cluster, reset *cluster.Reset) (string, error) {
+	name := f.save
+	if name == "" {
+		name = fmt.Sprintf("replay-%s-%s.csv", url.QueryEscape(f.group), time.Now().UTC().Format("20060102T150405.000"))
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = errors.Join(reset.SaveBefore(file), file.Close())
+	}
+	if err != nil {
+		return "", fmt.Errorf("nothing was changed, as the old offsets could not be saved; choose a new file with --save: %w", err)
+	}
+	switch err := kafka.Execute(ctx, reset); {
+	case errors.Is(err, cluster.ErrGroupRunning):
+		return "", errors.Join(err, os.Remove(name))
+	case err != nil:
+		return "", fmt.Errorf("%w\nSome offsets may have moved; the old ones are in %s", err, name)
+	}
+	return name, nil
+}
+
+func (c *cli) printReset(reset *cluster.Reset) {
+	var rows [][]any
+	var again, skipped int64
+	var truncated []string
+	for _, move := range reset.Moves {
+		rows = append(rows, []any{move.Topic, move.Partition, offsetText(move.Before), offsetText(move.After), move.Events})
+		again, skipped = again+max(move.Events, 0), skipped+max(-move.Events, 0)
+		if move.Truncated {
+			truncated = append(truncated, move.String())
+		}
+	}
+	c.table("TOPIC|PARTITION|BEFORE|AFTER|EVENTS", rows)
+	c.say("")
+	c.say("%d events come again, and %d are skipped.", again, skipped)
+	if len(truncated) > 0 {
+		c.say("Warning: retention has removed the oldest events of %s, so part of the range may be gone.", strings.Join(truncated, ", "))
+	}
+}
+
+func offsetText(offset int64) any {
+	if offset == cluster.NoOffset {
+		return "-"
+	}
+	return offset
+}

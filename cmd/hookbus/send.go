@@ -1,0 +1,198 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/receiver"
+	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/sender"
+	"github.com/hookbus/hookbus/bridge/tlsconfig"
+)
+
+type sendFlags struct {
+	list, retry             bool
+	url, id, file, scenario string
+	ca, cert, key           string
+	headers                 []string
+}
+
+func (c *cli) send() *cobra.Command {
+	var f sendFlags
+	cmd := &cobra.Command{
+		Use:   "send ENDPOINT [EVENT]",
+		Short: "Sign and post an event as the provider would",
+		Example: `  hookbus send yuno payment.purchase
+  hookbus send paylead reward_created --id 42 --retry
+  hookbus send yuno --file body.json
+  hookbus send yuno --scenario subscription`,
+		Args: cobra.MaximumNArgs(2),
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.list, "list", false, "list the events and scenarios")
+	flags.StringVar(&f.url, "url", "", "the bridge's or the endpoint's `URL` (default: from listen)")
+	flags.StringVar(&f.id, "id", "", "the resource's id (default: a new one)")
+	flags.StringVar(&f.file, "file", "", "send this `file` as it is")
+	flags.BoolVar(&f.retry, "retry", false, "then send it again, as the provider's retry")
+	flags.StringVar(&f.scenario, "scenario", "", "play a `lifecycle` with retries and a late event: payment, subscription or reward")
+	flags.StringArrayVar(&f.headers, "header", nil, "add a `header`, such as 'Authorization: Bearer …'")
+	flags.StringVar(&f.ca, "ca", "", "PEM `file` of the authority to trust")
+	flags.StringVar(&f.cert, "cert", "", "PEM `file` of the client certificate, for mutual TLS")
+	flags.StringVar(&f.key, "key", "", "PEM `file` of its key")
+	cmd.MarkFlagsMutuallyExclusive("file", "scenario")
+	cmd.MarkFlagsMutuallyExclusive("file", "id")
+
+	return c.client(cmd, func(cmd *cobra.Command, args []string, setup *app.Setup) error {
+		if f.list {
+			return c.listEvents(args)
+		}
+		endpoint, _, err := setup.Endpoint(f.endpointName(args))
+		if err != nil {
+			return err
+		}
+		steps, err := f.steps(endpoint.Provider, args)
+		if err != nil {
+			return err
+		}
+		s, err := f.sender(setup, endpoint)
+		if err != nil {
+			return err
+		}
+		for _, step := range steps {
+			answer, err := s.Send(cmd.Context(), step.Body)
+			if err != nil {
+				return err
+			}
+			if err := c.report(answer, func() {
+				c.say("%d %-11s  %-28s %-36s  %s", answer.Status, cmp.Or(string(answer.Outcome), answer.Error), step.Name, f.id, step.Note)
+			}); err != nil {
+				return err
+			}
+			if answer.Status != http.StatusOK {
+				return fmt.Errorf("%s did not take the delivery; its log says why", s.URL)
+			}
+		}
+		return nil
+	})
+}
+
+// endpointName lets a scenario stand for its provider.
+func (f *sendFlags) endpointName(args []string) string {
+	if len(args) > 0 {
+		return args[0]
+	}
+	for _, provider := range app.Providers {
+		if provider.Scenarios[f.scenario] != nil {
+			return provider.Name
+		}
+	}
+	return ""
+}
+
+func (f *sendFlags) steps(provider *bridge.Provider, args []string) ([]sender.Step, error) {
+	if (len(args) == 2) == (f.file != "" || f.scenario != "") {
+		return nil, errors.New("give one of an event, --file and --scenario; see `hookbus send --list`")
+	}
+	var step sender.Step
+	var err error
+	if f.file != "" {
+		step.Name = f.file
+		step.Body, err = os.ReadFile(f.file)
+	} else if f.id = cmp.Or(f.id, uuid.NewString()); f.scenario != "" {
+		return sender.Scenario(provider, f.scenario, f.id)
+	} else {
+		step, err = sender.Event(provider, args[1], f.id)
+	}
+	if f.retry {
+		return []sender.Step{step, step.Again(provider)}, err
+	}
+	return []sender.Step{step}, err
+}
+
+func (f *sendFlags) sender(setup *app.Setup, endpoint *bridge.Endpoint) (*sender.Sender, error) {
+	var options tlsconfig.Client
+	for into, path := range map[*secret.PEM]string{&options.CA: f.ca, &options.Cert: f.cert, &options.Key: f.key} {
+		text, err := os.ReadFile(path)
+		if err != nil && path != "" {
+			return nil, err
+		}
+		*into = secret.PEM(text)
+	}
+	client, err := options.HTTP(setup.Config.Kafka.Timeout + 10*time.Second)
+	if err != nil {
+		return nil, fmt.Errorf("--%w", err)
+	}
+	header, err := sender.ReadHeaders([]byte(strings.Join(f.headers, "\n")))
+	if err != nil {
+		return nil, fmt.Errorf("--header: %w", err)
+	}
+	target := endpointURL(cmp.Or(f.url, baseURL(setup, setup.Config.Listen)), endpoint.Name)
+	return &sender.Sender{URL: target, Auth: setup.Auth[endpoint.Name], Client: client, Header: header}, nil
+}
+
+// local returns the address at which this machine reaches a listener.
+func local(listen string) string {
+	host, port, _ := net.SplitHostPort(listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		return net.JoinHostPort("127.0.0.1", port)
+	}
+	return listen
+}
+
+func baseURL(setup *app.Setup, listen string) string {
+	if setup.Site.TLS != nil {
+		return "https://" + local(listen)
+	}
+	return "http://" + local(listen)
+}
+
+// endpointURL adds an endpoint's path to a URL that has none.
+func endpointURL(base, name string) string {
+	if u, err := url.Parse(base); err == nil && strings.Trim(u.Path, "/") == "" {
+		return u.JoinPath(receiver.Prefix, name).String()
+	}
+	return base
+}
+
+func (c *cli) listEvents(args []string) error {
+	type event struct {
+		Provider string `json:"provider"`
+		Event    string `json:"event"`
+		Family   string `json:"family"`
+		Summary  string `json:"summary"`
+	}
+	providers := app.Providers
+	if len(args) > 0 {
+		provider, err := app.Provider(args[0])
+		if err != nil {
+			return err
+		}
+		providers = []*bridge.Provider{provider}
+	}
+	var events []event
+	var rows [][]any
+	for _, provider := range providers {
+		for _, kind := range provider.Catalog {
+			events = append(events, event{provider.Name, kind.Name, kind.Family, kind.Summary})
+			rows = append(rows, []any{provider.Name, kind.Name, kind.Summary})
+		}
+		for _, name := range slices.Sorted(maps.Keys(provider.Scenarios)) {
+			rows = append(rows, []any{provider.Name, "--scenario " + name, "A whole lifecycle, with retries and a late event."})
+		}
+	}
+	return c.report(events, func() { c.table("PROVIDER|EVENT|WHAT HAPPENED", rows) })
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/app"
+)
+
+func (c *cli) serve() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the bridge on Kafka and Redis",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			reload := hangups()
+			source := c.loader(cmd)
+			setup, err := load(source)
+			if err != nil {
+				return err
+			}
+			log, flush, err := setup.Config.Log.Logger(c.stderr)
+			if err != nil {
+				return err
+			}
+			defer flush()
+			bridge, err := app.New(cmd.Context(), setup, app.Options{Log: log, Version: buildVersion(), Source: source, Reload: reload})
+			if err != nil {
+				return err
+			}
+			return bridge.Run(cmd.Context())
+		},
+	}
+	addOverrides(cmd, "listen", "admin-listen", "brokers")
+	return cmd
+}
+
+func hangups() <-chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP)
+	return signals
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/bus/cluster"
+)
+
+func (c *cli) topics() *cobra.Command {
+	var addPartitions, shortenRetention bool
+	withPlan := func(then func(*cobra.Command, *cluster.Cluster, *cluster.Plan) error) func(*cobra.Command, []string, *app.Setup) error {
+		return func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
+			kafka := cluster.Open(setup.Kafka)
+			defer kafka.Close()
+			plan, err := kafka.Plan(cmd.Context(), setup.Topics, setup.MaxRecord())
+			if err != nil {
+				return err
+			}
+			return then(cmd, kafka, plan)
+		}
+	}
+
+	plan := c.kafkaClient(
+		&cobra.Command{Use: "plan", Short: "Show how the cluster differs from topics.yaml", Args: cobra.NoArgs},
+		withPlan(func(_ *cobra.Command, _ *cluster.Cluster, plan *cluster.Plan) error {
+			return c.report(plan, func() { c.printPlan(plan) })
+		}))
+
+	apply := c.kafkaClient(
+		&cobra.Command{Use: "apply", Short: "Create the missing topics and mend the others' settings", Args: cobra.NoArgs},
+		withPlan(func(cmd *cobra.Command, kafka *cluster.Cluster, plan *cluster.Plan) error {
+			actions := []cluster.Action{cluster.Create, cluster.Alter}
+			if addPartitions {
+				actions = append(actions, cluster.AddPartitions)
+			}
+			if shortenRetention {
+				actions = append(actions, cluster.ShortenRetention)
+			}
+			left, err := kafka.Apply(cmd.Context(), plan, actions...)
+			if err != nil {
+				return err
+			}
+			err = c.report(map[string]*cluster.Plan{"before": plan, "after": left}, func() {
+				if c.printPlan(plan); len(plan.Drift) > 0 {
+					c.say("Mended %d of %d.", len(plan.Drift)-len(left.Drift), len(plan.Drift))
+				}
+			})
+			for _, drift := range left.Drift {
+				err = errors.Join(err, errors.New(drift.String()))
+			}
+			return err
+		}))
+	apply.Flags().BoolVar(&addPartitions, "add-partitions", false, "add partitions, though a resource's new events then leave its old ones' partition")
+	apply.Flags().BoolVar(&shortenRetention, "shorten-retention", false, "shorten retention, though Kafka then deletes the older events")
+
+	cmd := &cobra.Command{Use: "topics", Short: "Compare the cluster with topics.yaml, and bring it in line"}
+	cmd.AddCommand(plan, apply)
+	return cmd
+}
+
+func (c *cli) printPlan(plan *cluster.Plan) {
+	var rows [][]any
+	for _, d := range plan.Drift {
+		rows = append(rows, []any{d.Action, d.Topic, d.Setting, d.Have, d.Want, d.Risk})
+	}
+	if len(rows) > 0 {
+		c.table("ACTION|TOPIC|SETTING|HAS|DECLARED|RISK", rows)
+	} else {
+		c.say("The cluster matches the declared topics.")
+	}
+	if plan.SingleBroker {
+		c.say("There is a single broker, so topics have one replica.")
+	}
+	if len(plan.Unreadable) > 0 {
+		c.say("This user may not read the settings of %s.", strings.Join(plan.Unreadable, ", "))
+	}
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/sender"
+)
+
+func (c *cli) verify() *cobra.Command {
+	var headersFile string
+	var headers []string
+	cmd := &cobra.Command{
+		Use:   "verify ENDPOINT BODY-FILE",
+		Short: "Explain why a delivery's signature does or does not match",
+		Example: `  hookbus verify yuno captured/20260301T090000.000000-yuno-rejected.body
+  hookbus verify yuno body.json --header 'x-hmac-signature: …'`,
+		Args: cobra.ExactArgs(2),
+	}
+	cmd.Flags().StringVar(&headersFile, "headers", "", "`file` of the request's headers (default: the .headers file beside a .body file)")
+	cmd.Flags().StringArrayVar(&headers, "header", nil, "one of the request's `headers`, as 'Name: value'")
+	cmd.MarkFlagsMutuallyExclusive("headers", "header")
+
+	return c.client(cmd, func(_ *cobra.Command, args []string, setup *app.Setup) error {
+		endpoint, _, err := setup.Endpoint(args[0])
+		if err != nil {
+			return err
+		}
+		body, err := os.ReadFile(args[1])
+		if err != nil {
+			return err
+		}
+		text := []byte(strings.Join(headers, "\n"))
+		if len(headers) == 0 {
+			if text, err = os.ReadFile(cmp.Or(headersFile, strings.TrimSuffix(args[1], ".body")+".headers")); err != nil {
+				return fmt.Errorf("give the request's headers with --headers or --header: %w", err)
+			}
+		}
+		header, err := sender.ReadHeaders(text)
+		if err != nil {
+			return err
+		}
+		explanation := setup.Auth[endpoint.Name].Explain(header, body, setup.Auth)
+		if err := c.report(explanation, func() { c.say("%s", explanation.Detail) }); err != nil || explanation.Match {
+			return err
+		}
+		return errors.New("the signature does not match")
+	})
+}
