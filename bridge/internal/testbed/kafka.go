@@ -91,3 +91,14 @@ func dialLeader(t testing.TB, conn bus.Connection, topic string, partition int) 
 	t.Fatalf("%s/%d has no leader: %v", topic, partition, err)
 	return nil, 0, 0
 }
+
+// Write appends records to a topic, each to its key's partition, in one batch for each.
+func Write(t testing.TB, conn bus.Connection, topic string, records ...kafka.Message) {
+	t.Helper()
+	client := Client(t, conn)
+	writer := &kafka.Writer{
+		Addr: client.Addr, Transport: client.Transport, Topic: topic, Balancer: kafka.Murmur2Balancer{},
+		RequiredAcks: kafka.RequireAll, BatchSize: 1000, BatchTimeout: 50 * time.Millisecond,
+	}
+	require.NoError(t, errors.Join(writer.WriteMessages(t.Context(), records...), writer.Close()))
+}

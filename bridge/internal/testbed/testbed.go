@@ -48,6 +48,7 @@ var (
 // Main is the body of TestMain for a package that calls Get.
 func Main(m *testing.M) {
 	m.Run()
+	_ = os.RemoveAll(binaryDir)
 	if started != nil && started.stop != nil {
 		started.stop()
 	}
