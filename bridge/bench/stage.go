@@ -1,0 +1,242 @@
+package bench
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/segmentio/kafka-go"
+
+	"github.com/hookbus/hookbus"
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/bus/cluster"
+	"github.com/hookbus/hookbus/bridge/internal/lab"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/yuno"
+	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/sender"
+	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/topics"
+)
+
+// The servers.
+const (
+	Floor   = "floor"
+	Plain   = "plain"
+	Bento   = "bento"
+	Hookbus = "hookbus"
+)
+
+const sharedSecret = "a secret for the benchmark, and nothing else"
+
+//go:embed bento.yaml
+var bentoConfig []byte
+
+var providers = []*bridge.Provider{yuno.Provider, paylead.Provider}
+
+// stage is a server with a Redis and topics of its own.
+type stage struct {
+	dir     string
+	server  *lab.Process
+	senders map[string]*sender.Sender
+	tls     *tls.Config
+
+	kafka  bus.Connection
+	prefix string
+	topics topics.Set
+	redis  *redis.Client
+	// What the server is told: the same as above, or relays to them.
+	brokers, redisAddress string
+	listen, admin         string
+	configFile            string
+
+	cleanups []func()
+}
+
+func (s *stage) close() {
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+}
+
+func (s *stage) paymentTopic() string { return s.prefix + "webhooks.yuno.payment" }
+
+func (b *Bench) startStage(ctx context.Context, server string, w workload) (_ *stage, err error) {
+	s := &stage{
+		kafka: bus.Connection{Brokers: b.Brokers}, prefix: "bench-" + strings.ToLower(rand.Text()[:8]) + ".",
+		brokers: strings.Join(b.Brokers, ","), redisAddress: lab.FreeAddress(), listen: lab.FreeAddress(), admin: lab.FreeAddress(),
+	}
+	if s.dir, err = os.MkdirTemp(b.dir, ""); err != nil {
+		return nil, err
+	}
+	s.cleanups = append(s.cleanups, func() { _ = os.RemoveAll(s.dir) })
+	for _, step := range []func() error{
+		func() error { return s.createTopics(ctx, w) },
+		s.startRedis,
+		func() error { return s.addDelay(w) },
+		func() error { return s.configure(server, w) },
+		func() error { return s.startServer(b, server) },
+	} {
+		if err := step(); err != nil {
+			s.close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
+	declared := slices.Clone(hookbus.TopicsYAML)
+	if w.redact {
+		declared = append(declared, "  - {name: redacted, families: [yuno.payment], redact: {preset: minimal}}\n"...)
+	}
+	if s.topics, err = topics.Parse(declared, s.prefix, providers); err != nil {
+		return err
+	}
+	s.cleanups = append(s.cleanups, func() {
+		client, closeClient := s.kafka.Client()
+		defer closeClient()
+		_, _ = client.DeleteTopics(context.Background(), &kafka.DeleteTopicsRequest{Topics: s.topics.Names()})
+	})
+	admin := cluster.Open(s.kafka)
+	defer admin.Close()
+	if _, err := admin.Ensure(ctx, s.topics, bridge.MaxRecord(512<<10), true); err != nil {
+		return err
+	}
+	_, err = s.countRecords(ctx) // It waits for every partition's leader.
+	return errors.Join(err, os.WriteFile(filepath.Join(s.dir, "topics.yaml"), declared, 0o600))
+}
+
+func (s *stage) start(name string, up func() error, env []string, argv ...string) (*lab.Process, error) {
+	p := &lab.Process{Argv: argv, Env: env, Log: filepath.Join(s.dir, name+".log")}
+	if err := p.Start(); err != nil {
+		return nil, err
+	}
+	s.cleanups = append(s.cleanups, func() { p.Stop(os.Kill) })
+	return p, p.Await(up)
+}
+
+func (s *stage) startRedis() error {
+	host, port, _ := net.SplitHostPort(s.redisAddress)
+	s.redis = redis.NewClient(&redis.Options{Addr: s.redisAddress})
+	s.cleanups = append(s.cleanups, func() { _ = s.redis.Close() })
+	_, err := s.start("redis", lab.Listening(s.redisAddress), nil, "redis-server", "--bind", host, "--port", port, "--save", "")
+	return err
+}
+
+func (s *stage) addDelay(w workload) error {
+	if w.delay == 0 {
+		return nil
+	}
+	toKafka, err := lab.NewKafkaRelay(s.kafka.Brokers, w.delay)
+	if err != nil {
+		return err
+	}
+	s.cleanups = append(s.cleanups, toKafka.Close)
+	toRedis, err := lab.NewRelay(s.redisAddress, w.delay)
+	if err != nil {
+		return err
+	}
+	s.cleanups = append(s.cleanups, toRedis.Close)
+	s.brokers, s.redisAddress = strings.Join(toKafka.Addresses, ","), toRedis.Addresses[0]
+	return nil
+}
+
+type object = map[string]any
+
+// configure writes hookbus's configuration, defaults but for what the workload
+// needs, and makes senders to match.
+func (s *stage) configure(server string, w workload) (err error) {
+	config := object{
+		"listen": s.listen, "admin": object{"listen": s.admin, "token": sharedSecret}, "topics": "topics.yaml",
+		"kafka": object{"brokers": s.brokers, "topic_prefix": s.prefix}, "redis": object{"url": "redis://" + s.redisAddress},
+	}
+	scheme, signing := "http", auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{sharedSecret}}}
+	if w.wrongSecret {
+		signing.HMAC.Secrets[0] += "!"
+	}
+	if w.tls && server == Hookbus {
+		authority := lab.NewAuthority()
+		pair := authority.Issue("bridge", time.Hour)
+		scheme, config["tls"] = "https", object{"cert": string(pair.Cert), "key": string(pair.Key)}
+		if s.tls, err = (tlsconfig.Client{CA: authority.PEM, ServerName: "localhost"}).Config(); err != nil {
+			return err
+		}
+	}
+	if w.oauth2 {
+		issuer := lab.NewIssuer()
+		s.cleanups = append(s.cleanups, issuer.Close)
+		signing.OAuth2 = &auth.OAuth2{Issuer: issuer.URL, TokenURL: issuer.URL + "/token", ClientID: lab.ClientID, ClientSecret: lab.ClientSecret}
+	}
+
+	var endpoints []object
+	s.senders = map[string]*sender.Sender{}
+	for _, provider := range providers {
+		endpoint := object{"name": provider.Name, "provider": provider.Name, "hmac": object{"secrets": sharedSecret}}
+		if w.oauth2 {
+			endpoint["oauth2"] = object{"issuer": signing.OAuth2.Issuer, "audience": lab.Audience}
+		}
+		methods, err := auth.New(signing, provider.Signature)
+		if err != nil {
+			return err
+		}
+		endpoints = append(endpoints, endpoint)
+		s.senders[provider.Name] = &sender.Sender{URL: fmt.Sprintf("%s://%s/webhooks/%s", scheme, s.listen, provider.Name), Auth: methods}
+	}
+	config["endpoints"], s.configFile = endpoints, filepath.Join(s.dir, "hookbus.yaml")
+	text, err := json.Marshal(config)
+	return errors.Join(err, os.WriteFile(s.configFile, text, 0o600))
+}
+
+func (s *stage) startServer(b *Bench, server string) (err error) {
+	env := []string{
+		"LISTEN=" + s.listen, "SECRET=" + sharedSecret, "TOPIC=" + s.paymentTopic(),
+		"KAFKA_BROKERS=" + s.brokers, "REDIS_URL=redis://" + s.redisAddress,
+	}
+	switch server {
+	case Hookbus:
+		s.server, err = s.start(server, lab.Ready(s.admin), nil, b.Hookbus, "serve", "--config", s.configFile)
+	case Bento:
+		file := b.BentoConfig
+		if file == "" {
+			file = filepath.Join(s.dir, "bento.yaml")
+			if err := os.WriteFile(file, bentoConfig, 0o600); err != nil {
+				return err
+			}
+		}
+		s.server, err = s.start(server, lab.Listening(s.listen), env, b.Bento, "-c", file)
+	default:
+		s.server, err = s.start(server, lab.Listening(s.listen), append(env, BaselineVariable+"="+server), "/proc/self/exe")
+	}
+	return err
+}
+
+func (s *stage) countRecords(ctx context.Context) (records int64, err error) {
+	pool := s.kafka.Pool()
+	defer pool.Close()
+	ends, err := pool.Offsets(ctx, s.topics.Names(), bus.Latest)
+	for _, end := range ends {
+		records += end
+	}
+	return records, err
+}
+
+func (s *stage) redisMemory(ctx context.Context) (int64, error) {
+	info := s.redis.InfoMap(ctx, "memory")
+	used, err := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
+	return used, errors.Join(info.Err(), err)
+}
