@@ -110,7 +110,11 @@ func (l *Loader) endpointsFromVariables(config *Config) error {
 	return nil
 }
 
-var reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
+var (
+	reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
+	// nearReference is a variable as a shell or Kubernetes would also take it.
+	nearReference = regexp.MustCompile(`^\$(\{.*\}|\([A-Z_]+\)|[A-Z]+_[A-Z0-9_]+)$`)
+)
 
 // resolve is the decoding hook that follows ${VARIABLE} and file:PATH.
 func (l *Loader) resolve(_, to reflect.Type, value any) (_ any, err error) {
@@ -140,7 +144,7 @@ func (l *Loader) resolve(_, to reflect.Type, value any) (_ any, err error) {
 func (l *Loader) secret(text string) (_ secret.Value, err error) {
 	if path, isFile := strings.CutPrefix(text, "file:"); isFile {
 		text, err = l.readNonEmpty(l.relative(strings.TrimSpace(path)))
-	} else if strings.Contains(text, "${") && strings.HasSuffix(text, "}") {
+	} else if nearReference.MatchString(text) {
 		// Taken as it stands, this would be a secret that anyone can read in the file.
 		err = errors.New("looks like a variable, but only ${NAME} is understood; a secret of this form must come from file:PATH")
 	}

@@ -1,0 +1,123 @@
+package publish_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/bus/publish"
+	"github.com/hookbus/hookbus/bridge/internal/lab"
+	"github.com/hookbus/hookbus/bridge/internal/testbed"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+type fixture struct {
+	bridge.Observer
+	*publish.Publisher
+	relay *lab.Relay
+	topic string
+	trips atomic.Int64
+}
+
+func (f *fixture) Exchanged(_ bridge.Server, items int, _ error) { f.trips.Add(int64(min(items, 1))) }
+
+func start(t *testing.T, compression kafka.Compression, settings ...string) *fixture {
+	bed, f := testbed.Get(t), &fixture{topic: testbed.Unique()}
+	testbed.CreateTopic(t, bed.Connection(), f.topic, 2, settings...)
+	var err error
+	f.relay, err = lab.NewKafkaRelay(bed.Brokers, 5*time.Millisecond)
+	require.NoError(t, err)
+	pool := bus.Connection{Brokers: f.relay.Addresses}.Pool()
+	t.Cleanup(f.relay.Close)
+	t.Cleanup(pool.Close)
+	f.Publisher = publish.New(pool, compression, f)
+	require.NoError(t, f.Refresh(t.Context(), f.topic))
+	return f
+}
+
+// The keys "a" and "d" lie in different partitions of two.
+func (f *fixture) publish(t *testing.T, key, value string) error {
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	return f.Publish(ctx, bridge.Record{Topic: f.topic, Key: []byte(key), Value: []byte(value)})
+}
+
+func (f *fixture) values(t *testing.T) (values []string) {
+	for _, record := range testbed.Records(t, testbed.Get(t).Connection(), f.topic) {
+		values = append(values, string(record.Value))
+	}
+	return values
+}
+
+func TestConcurrentRecordsShareRoundTripsUnderEveryCompression(t *testing.T) {
+	for _, compression := range []kafka.Compression{0, kafka.Gzip, kafka.Snappy, kafka.Lz4, kafka.Zstd} {
+		f := start(t, compression)
+		var want []string
+		var all sync.WaitGroup
+		for i := range 200 {
+			want = append(want, fmt.Sprint(i))
+			all.Go(func() { assert.NoError(t, f.publish(t, fmt.Sprint(i), fmt.Sprint(i))) })
+		}
+		all.Wait()
+		require.ElementsMatch(t, want, f.values(t), compression)
+		require.Less(t, f.trips.Load(), int64(100))
+	}
+}
+
+func TestARefusedRecordDoesNotFailItsBatch(t *testing.T) {
+	f := start(t, 0, "max.message.bytes", "2000")
+	var all sync.WaitGroup
+	for i := range 40 {
+		all.Go(func() {
+			if i == 20 {
+				assert.ErrorIs(t, f.publish(t, "a", strings.Repeat(rand.Text(), 100)), kafka.MessageSizeTooLarge)
+			} else {
+				assert.NoError(t, f.publish(t, "a", "small"))
+			}
+		})
+	}
+	all.Wait()
+	require.Equal(t, slices.Repeat([]string{"small"}, 39), f.values(t))
+}
+
+func TestARecordWhoseReplyIsLostIsSentAgainWhole(t *testing.T) {
+	f := start(t, 0)
+	var lost atomic.Bool
+	f.relay.LoseReplies(func(request []byte) bool { return lab.IsProduce(request) && !lost.Swap(true) })
+	require.NoError(t, f.publish(t, "a", "value"))
+	require.Equal(t, []string{"value", "value"}, f.values(t))
+}
+
+func TestAStalledPartitionDoesNotHoldUpAnother(t *testing.T) {
+	require.NotEqual(t, bus.Partition([]byte("a"), 2), bus.Partition([]byte("d"), 2))
+	f := start(t, 0)
+	stalled, resume := make(chan struct{}), make(chan struct{})
+	f.relay.LoseReplies(func(request []byte) bool {
+		if bytes.Contains(request, []byte("stuck")) {
+			close(stalled)
+			<-resume
+		}
+		return false
+	})
+	result := make(chan error)
+	go func() { result <- f.publish(t, "a", "stuck") }()
+	<-stalled
+	require.NoError(t, f.publish(t, "d", "free"))
+	require.Equal(t, []string{"free"}, f.values(t))
+	close(resume)
+	require.NoError(t, <-result)
+}

@@ -1,0 +1,127 @@
+package dedupe_test
+
+import (
+	"bytes"
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/dedupe"
+	"github.com/hookbus/hookbus/bridge/internal/lab"
+	"github.com/hookbus/hookbus/bridge/internal/testbed"
+	"github.com/hookbus/hookbus/bridge/secret"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+type failures struct {
+	bridge.Observer
+	count atomic.Int64
+}
+
+func (f *failures) Exchanged(_ bridge.Server, items int, err error) {
+	if err != nil && items > 0 {
+		f.count.Add(1)
+	}
+}
+
+type fixture struct {
+	*dedupe.Store
+	relay    *lab.Relay
+	failures *failures
+	key      bridge.Key
+	name     string
+}
+
+func start(t *testing.T, lease time.Duration) fixture {
+	relay, err := lab.NewRelay(strings.TrimPrefix(testbed.Get(t).RedisURL, "redis://"), 0)
+	require.NoError(t, err)
+	f := fixture{relay: relay, failures: new(failures), key: bridge.Key{ID: testbed.Unique()}}
+	f.name = dedupe.KeyName("", f.key)
+	f.Store, err = dedupe.New(dedupe.Redis{URL: secret.Value("redis://" + relay.Addresses[0]), Timeout: 2 * time.Second},
+		dedupe.Options{Window: time.Hour, Lease: lease}, f.failures)
+	require.NoError(t, err)
+	var running sync.WaitGroup
+	running.Go(func() { f.Run(t.Context()) })
+	t.Cleanup(func() {
+		running.Wait()
+		f.Close()
+		relay.Close()
+	})
+	return f
+}
+
+func (f fixture) claim(t *testing.T) bridge.Claim {
+	claim, err := f.Claim(t.Context(), f.key)
+	require.NoError(t, err)
+	return claim
+}
+
+// Keys already in Redis have this name, which was computed in Python.
+func TestKeyNamesNeverChange(t *testing.T) {
+	require.Equal(t, "hb:G2rvVOrfRi88Y74wIvW3Yg", dedupe.KeyName("ns", bridge.Key{Cluster: "cluster", ID: "id", Routes: []bridge.Route{{Topic: "a"}, {Topic: "b"}}}))
+}
+
+func TestOnlyAConfirmedKeyEarnsDuplicate(t *testing.T) {
+	f, redis := start(t, time.Minute), testbed.Get(t).Redis(t)
+	claim := f.claim(t)
+	require.InDelta(t, time.Minute, redis.PTTL(t.Context(), f.name).Val(), float64(10*time.Second))
+
+	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := f.Claim(brief, f.key)
+	require.ErrorIs(t, err, bridge.ErrContested)
+
+	claim.Confirm(t.Context())
+	require.Equal(t, "1", redis.Get(t.Context(), f.name).Val())
+	require.InDelta(t, time.Hour, redis.PTTL(t.Context(), f.name).Val(), float64(10*time.Second))
+	_, err = f.Claim(t.Context(), f.key)
+	require.ErrorIs(t, err, bridge.ErrDuplicate)
+}
+
+func TestAWaitingDeliveryTakesOverAReleasedClaim(t *testing.T) {
+	f := start(t, time.Hour)
+	time.AfterFunc(20*time.Millisecond, f.claim(t).Release)
+	f.claim(t)
+}
+
+func TestALateReleaseLeavesAnothersKey(t *testing.T) {
+	f := start(t, 200*time.Millisecond)
+	expired := f.claim(t)
+	f.claim(t).Confirm(t.Context())
+	expired.Release()
+	_, err := f.Claim(t.Context(), f.key) // Commands keep their order, so this follows the release.
+	require.ErrorIs(t, err, bridge.ErrDuplicate)
+}
+
+func TestAClaimWhoseReplyIsLostIsStillOurs(t *testing.T) {
+	f := start(t, time.Hour)
+	var lost atomic.Bool
+	f.relay.LoseReplies(func(request []byte) bool { return bytes.Contains(request, []byte(f.name)) && !lost.Swap(true) })
+	f.claim(t)
+	require.True(t, lost.Load())
+}
+
+func TestARedisKnownToBeDownIsNotAskedAgainUntilItRecovers(t *testing.T) {
+	f := start(t, time.Minute)
+	resume := f.relay.Stall()
+	defer resume()
+	for range 10 {
+		_, err := f.Claim(t.Context(), bridge.Key{ID: testbed.Unique()})
+		require.Error(t, err)
+		require.NotErrorIs(t, err, bridge.ErrContested)
+	}
+	require.EqualValues(t, 1, f.failures.count.Load())
+
+	resume()
+	require.Eventually(t, func() bool {
+		_, err := f.Claim(t.Context(), f.key)
+		return err == nil
+	}, 30*time.Second, 10*time.Millisecond)
+}
