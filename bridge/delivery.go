@@ -32,6 +32,9 @@ type Delivery struct {
 	// Event is set once the delivery is known to be authentic. Its Data is
 	// valid only as long as Body is.
 	Event schema.Event
+	// Routes is where Event goes, and redacted the data for each route that has a filter.
+	Routes   []Route
+	redacted [][]byte
 	// Finished is how long after Received each stage ended, or 0 if it did not run.
 	Finished [StageCount]time.Duration
 	Outcome  Outcome

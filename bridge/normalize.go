@@ -22,20 +22,10 @@ const (
 
 var errNoType = errors.New("the body has no recognisable event type")
 
-// Payload is an indexed body.
-type Payload struct{ doc *jsonpass.Document }
-
-// Release gives back the index.
-func (p Payload) Release() {
-	if p.doc != nil {
-		p.doc.Release()
-	}
-}
-
 // Normalize sets d.Event from the body. It cannot fail: what it does not
 // understand becomes a quarantine event. Dedupe is left at first, for Redis to
-// settle, or at ambiguous.
-func (d *Delivery) Normalize() Payload {
+// settle, or at ambiguous. It also sets d.Routes.
+func (d *Delivery) Normalize() {
 	received := d.Received
 	if d.Origin != nil {
 		received = d.Origin.RecordedTime
@@ -48,6 +38,7 @@ func (d *Delivery) Normalize() Payload {
 	d.Event = blank
 	doc, err := jsonpass.Parse(d.Body)
 	if err == nil {
+		defer doc.Release()
 		err = d.recognise(doc)
 	}
 	event := &d.Event
@@ -63,7 +54,7 @@ func (d *Delivery) Normalize() Payload {
 	if event.ID == "" {
 		event.ID = d.freshID()
 	}
-	return Payload{doc}
+	d.route(doc)
 }
 
 func (d *Delivery) recognise(doc *jsonpass.Document) error {

@@ -29,7 +29,7 @@ var (
 // normalize reads a body in which @ stands for an updated_at member.
 func normalize(endpoint *bridge.Endpoint, body string) schema.Event {
 	d := bridge.Delivery{Endpoint: endpoint, Received: received, Body: []byte(strings.ReplaceAll(body, "@", `"updated_at":"2026-03-01T10:00:00Z"`))}
-	d.Normalize().Release()
+	d.Normalize()
 	return d.Event
 }
 
@@ -42,7 +42,7 @@ func TestIDsNeverChange(t *testing.T) {
 	require.Equal(t, "f6ee8ad543133b457a538ea91c3f4285", normalize(atPaylead, `{"event_type":"payout_success","resource_id":"r1","consumer_id":null}`).ID)
 
 	redriven := bridge.Delivery{Endpoint: atPaylead, Body: []byte(`{"event_type":"new_offer_available"}`), Origin: &schema.Event{ID: "q1", RecordedTime: received}}
-	redriven.Normalize().Release()
+	redriven.Normalize()
 	require.Equal(t, "f6ea3a954ef150f85414897909f48cfd", redriven.Event.ID)
 	require.Equal(t, received, redriven.Event.Time)
 }

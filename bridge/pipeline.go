@@ -48,9 +48,7 @@ func (p *Pipeline) deliver(ctx context.Context, d *Delivery) (Outcome, error) {
 		return OutcomeOf(err), err
 	}
 
-	payload := d.Normalize()
-	defer payload.Release()
-	routes := d.Endpoint.Families[d.Event.Family]
+	d.Normalize()
 	d.finish(StageNormalize)
 	p.Observer.Accepted(d)
 
@@ -67,7 +65,7 @@ func (p *Pipeline) deliver(ctx context.Context, d *Delivery) (Outcome, error) {
 		if err != nil {
 			return Unavailable, err
 		}
-		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: routes, ID: d.Event.ID})
+		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: d.Routes, ID: d.Event.ID})
 		d.finish(StageClaim)
 		switch {
 		case errors.Is(err, ErrDuplicate):
@@ -81,7 +79,7 @@ func (p *Pipeline) deliver(ctx context.Context, d *Delivery) (Outcome, error) {
 		}
 	}
 
-	err = p.publish(ctx, d, payload, routes)
+	err = p.publish(ctx, d)
 	d.finish(StagePublish)
 	if err != nil {
 		if claim != nil {

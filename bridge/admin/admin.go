@@ -3,6 +3,7 @@ package admin
 
 import (
 	"net/http"
+	"net/http/pprof"
 	"strings"
 	"time"
 
@@ -43,7 +44,10 @@ func (a *Admin) Server() *http.Server {
 		return c.String(http.StatusOK, "ready\n")
 	})
 	e.GET("/metrics", echo.WrapHandler(a.Metrics))
-	a.Console.route(e.Group("", a.guard))
+	guarded := e.Group("", a.guard)
+	a.Console.route(guarded)
+	guarded.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))
+	guarded.GET("/debug/pprof/*", echo.WrapHandler(http.HandlerFunc(pprof.Index)))
 	return &http.Server{Handler: e, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute}
 }
 

@@ -100,7 +100,7 @@ func (s *Setup) salvage(record stream.Record) (*bridge.Delivery, error) {
 	endpoint := *configured
 	endpoint.Auth = verifiedOnReceipt{}
 	d := &bridge.Delivery{Endpoint: &endpoint, Body: origin.DataBase64, Received: time.Now(), Origin: &origin}
-	if d.Normalize().Release(); d.Event.Type == schema.TypeQuarantined {
+	if d.Normalize(); d.Event.Type == schema.TypeQuarantined {
 		return nil, errors.New(d.Event.Reason)
 	}
 	return d, nil

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookbus/hookbus/bridge/internal/lab"
 )
@@ -23,6 +25,8 @@ type Options struct {
 	Hookbus string
 	// Bento is the path of its binary. BentoConfig replaces the built-in configuration.
 	Bento, BentoConfig string
+	// Profiles is a directory for a CPU profile of each run of hookbus, taken after its measurement.
+	Profiles string
 	// WarmUp precedes each measurement, and Duration is its length.
 	WarmUp, Duration time.Duration
 }
@@ -123,6 +127,11 @@ func (b *Bench) Measure(ctx context.Context, run Run) (result Result, err error)
 		CPUPerEvent: (cpuAfter - cpuBefore) / time.Duration(n), PeakMemory: peak, Refused: l.refused.Load(),
 	}
 
+	if b.Profiles != "" && run.Server == Hookbus {
+		if err := b.profile(ctx, run, l); err != nil {
+			return result, err
+		}
+	}
 	if result.Records, err = s.countRecords(ctx); err != nil {
 		return result, err
 	}
@@ -138,6 +147,17 @@ func (b *Bench) Measure(ctx context.Context, run Run) (result Result, err error)
 		result.RedisPerEvent = (redisAfter - redisBefore) / distinct
 	}
 	return result, err
+}
+
+func (b *Bench) profile(ctx context.Context, run Run, l *load) error {
+	var both errgroup.Group
+	both.Go(func() error {
+		_, err := l.run(ctx, 5*time.Second, 0)
+		return err
+	})
+	profile, err := l.stage.askAdmin(ctx, "/debug/pprof/profile?seconds=5")
+	name := filepath.Join(b.Profiles, fmt.Sprintf("%s-%d.pprof", run.Workload, run.Connections))
+	return errors.Join(err, both.Wait(), os.WriteFile(name, profile, 0o600))
 }
 
 // checkCount rejects a run that was fast because it dropped or repeated events.

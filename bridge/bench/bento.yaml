@@ -15,10 +15,11 @@ pipeline:
   processors:
     - mapping: |
         let body = content()
+        let authentic = @"X-Hmac-Signature" == $body.hash("hmac_sha256", "${SECRET}").encode("base64")
         let resource = this.data.payment
         let event_id = "%s:%s".format(this.type_event, $resource.idempotency_key)
         meta = {"resource": $resource.id, "event_id": $event_id}
-        root = if @"X-Hmac-Signature" == $body.hash("hmac_sha256", "${SECRET}").encode("base64") {
+        root = if $authentic {
           """{"specversion":"1.0","id":%q,"source":"/yuno/yuno","type":%q,"subject":%q,"time":%q,"data":%s}""".format(
             $event_id, this.type_event, $resource.id, $resource.updated_at, $body)
         } else {

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os/exec"
 	"path/filepath"
 	"sync/atomic"
@@ -146,17 +144,7 @@ func (s *stage) runCommand(ctx context.Context, binary string, lines int64, args
 }
 
 func (s *stage) search(ctx context.Context, id string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.admin+"/api/trace?id="+id, nil)
-	if err != nil {
-		return err
-	}
-	request.SetBasicAuth("", sharedSecret)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
+	answer, err := s.askAdmin(ctx, "/api/trace?id="+id)
 	if err == nil && !bytes.Contains(answer, []byte(id)) {
 		err = fmt.Errorf("it found nothing: %s", answer)
 	}

@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -239,4 +241,18 @@ func (s *stage) redisMemory(ctx context.Context) (int64, error) {
 	info := s.redis.InfoMap(ctx, "memory")
 	used, err := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
 	return used, errors.Join(info.Err(), err)
+}
+
+func (s *stage) askAdmin(ctx context.Context, path string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.admin+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.SetBasicAuth("", sharedSecret)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }

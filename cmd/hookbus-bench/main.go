@@ -62,6 +62,7 @@ func execute() error {
 	own := root.Flags()
 	own.StringVar(&f.Bento, "bento", "", "`path` of Bento's binary")
 	own.StringVar(&f.BentoConfig, "bento-config", "", "a configuration `file` for it, using LISTEN, SECRET, KAFKA_BROKERS, TOPIC and REDIS_URL")
+	own.StringVar(&f.Profiles, "profiles", "", "save CPU profiles of hookbus in this `directory`")
 	own.StringSliceVar(&f.workloads, "workloads", []string{"payment"}, "all, or some of "+strings.Join(bench.Workloads(), ", "))
 	own.StringSliceVar(&f.servers, "servers", nil, "only these of floor, plain, bento and hookbus")
 	own.IntSliceVar(&f.connections, "connections", []int{1, 64, 256}, "the `numbers` of connections")

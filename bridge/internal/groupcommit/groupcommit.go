@@ -6,6 +6,7 @@ package groupcommit
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 )
@@ -63,6 +64,9 @@ func (q *Queue[T]) Add(item *T, weight int) (Ticket[T], error) {
 
 func (q *Queue[T]) drain() {
 	for {
+		// Goroutines that are ready to run may be about to add. If there are none,
+		// as for a lone item, this returns at once.
+		runtime.Gosched()
 		q.mu.Lock()
 		if len(q.waiting) == 0 {
 			q.flushing = false

@@ -70,9 +70,11 @@ func (v Value) Get(name string) (found Value) {
 	if !v.IsObject() {
 		return Value{}
 	}
-	for child := range v.Children() {
-		if string(child.name()) == name {
-			found = child
+	nodes := v.doc.nodes
+	for i := v.index + 1; i < nodes[v.index].next; i = nodes[i].next {
+		n := &nodes[i]
+		if (n.escaped || int(n.name.end-n.name.start) == len(name)+len(`""`)) && string(Value{v.doc, i}.name()) == name {
+			found = Value{v.doc, i}
 		}
 	}
 	return found
@@ -81,8 +83,15 @@ func (v Value) Get(name string) (found Value) {
 // name returns a member's name in canonical spelling, without its quotes.
 func (v Value) name() []byte {
 	n := &v.doc.nodes[v.index]
-	quoted := v.doc.at(n.name)
 	if n.escaped {
+		return v.escapedName()
+	}
+	return v.doc.src[n.name.start+1 : n.name.end-1]
+}
+
+func (v Value) escapedName() []byte {
+	quoted := v.doc.at(v.doc.nodes[v.index].name)
+	if bytes.IndexByte(quoted, '\\') >= 0 { // It may be only the value that has one.
 		quoted = appendCanonicalString(nil, quoted)
 	}
 	return quoted[1 : len(quoted)-1]
