@@ -59,8 +59,10 @@ type Claim interface {
 
 // Record is one message for Kafka.
 type Record struct {
-	Topic       string
-	Key, Value  []byte
+	Topic string
+	Key   []byte
+	// Value is in parts, so that a body is not copied on its way.
+	Value       [3][]byte
 	TraceParent string
 }
 

@@ -33,6 +33,7 @@ type Pipeline struct {
 
 // Deliver takes one delivery to its outcome, which it leaves in d. It does not
 // end early when the sender hangs up: a record half sent is best finished.
+// If the outcome is Unavailable, a write may still be reading d.Body.
 func (p *Pipeline) Deliver(d *Delivery) {
 	// The margin is for writing the answer.
 	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout-p.Timeout/50)

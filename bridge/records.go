@@ -48,16 +48,18 @@ func (p *Pipeline) send(ctx context.Context, d *Delivery, route int) error {
 	if d.Routes[route].Redact != nil {
 		event = redact(d.Event, d.redacted[route])
 	}
-	const usualEnvelope = 900
-	value := buffers.Get(usualEnvelope + len(event.Data) + base64.StdEncoding.EncodedLen(len(event.DataBase64)))
-	value.B = event.AppendJSON(value.B)
-
-	err := p.Publisher.Publish(ctx, Record{Topic: d.Routes[route].Topic, Key: []byte(event.Key()), Value: value.B, TraceParent: d.TraceParent})
+	head := buffers.Get(base64.StdEncoding.EncodedLen(len(event.DataBase64)))
+	head.B = event.AppendHead(head.B)
+	err := p.Publisher.Publish(ctx, Record{
+		Topic: d.Routes[route].Topic, Key: []byte(event.Key()), Value: [...][]byte{head.B, event.Data, closingBrace}, TraceParent: d.TraceParent,
+	})
 	if err == nil { // Otherwise a write may still be reading it.
-		value.Release()
+		head.Release()
 	}
 	return err
 }
+
+var closingBrace = []byte("}")
 
 // redact replaces an event's data, and clears the attributes that would give
 // away what is no longer in it. The subject stays, as it is the record's key.

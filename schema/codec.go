@@ -41,6 +41,12 @@ func (e Event) MarshalJSON() ([]byte, error) {
 // AppendJSON appends the envelope to dst. Data, which must be valid JSON, is
 // copied byte for byte.
 func (e *Event) AppendJSON(dst []byte) []byte {
+	return append(append(e.AppendHead(dst), e.Data...), '}')
+}
+
+// AppendHead appends all that precedes Data in the envelope. With Data and a
+// closing brace after it, a writer has the whole, and need not copy Data.
+func (e *Event) AppendHead(dst []byte) []byte {
 	dst = append(dst, `{"specversion":"1.0"`...)
 	dst = appendText(dst, `,"id":`, e.ID)
 	dst = appendText(dst, `,"source":`, e.Source)
@@ -69,10 +75,10 @@ func (e *Event) AppendJSON(dst []byte) []byte {
 	dst = appendText(dst, `,"reason":`, e.Reason)
 	dst = append(dst, `,"datacontenttype":"application/json"`...)
 	if len(e.Data) > 0 {
-		return append(append(append(dst, `,"data":`...), e.Data...), '}')
+		return append(dst, `,"data":`...)
 	}
 	dst = append(dst, `,"data_base64":"`...)
-	return append(base64.StdEncoding.AppendEncode(dst, e.DataBase64), `"}`...)
+	return append(base64.StdEncoding.AppendEncode(dst, e.DataBase64), '"')
 }
 
 // appendText appends a string attribute, unless it is empty.

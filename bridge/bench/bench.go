@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookbus/hookbus/bridge/internal/lab"
@@ -88,65 +87,39 @@ func (b *Bench) Servers(workloadName string) ([]string, error) {
 	}), err
 }
 
-// Measure makes one run on a fresh server, Redis and topics.
-func (b *Bench) Measure(ctx context.Context, run Run) (result Result, err error) {
-	w, err := findWorkload(run.Workload)
-	if err != nil {
-		return result, err
-	}
-	s, err := b.startStage(ctx, run.Server, w)
-	if err != nil {
-		return result, err
-	}
-	defer s.close()
-	redisBefore, err := s.redisMemory(ctx)
-	if err != nil {
-		return result, err
-	}
+// turn is how long each server has the load before the next gets it.
+const turn = time.Second
 
-	l := newLoad(s, w, run.Connections, run.Rate)
-	defer l.close()
-	if _, err := l.run(ctx, b.WarmUp, 0); err != nil {
-		return result, err
+// Measure makes the runs, each on a fresh server, Redis and topics. They take
+// turns, so that a machine whose speed drifts moves their figures together.
+func (b *Bench) Measure(ctx context.Context, runs []Run) ([]Result, error) {
+	trials := make([]*trial, len(runs))
+	for i, run := range runs {
+		t, err := b.startTrial(ctx, run)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", run.Server, err)
+		}
+		defer t.close()
+		trials[i] = t
 	}
-	cpuBefore, _, errBefore := usage(s.server.PID())
-	began := time.Now()
-	latencies, err := l.run(ctx, b.Duration, 0)
-	elapsed := time.Since(began)
-	cpuAfter, peak, errAfter := usage(s.server.PID())
-	if err = errors.Join(err, errBefore, errAfter); err != nil {
-		return result, err
-	}
-	if len(latencies) == 0 {
-		return result, errors.New("no delivery was taken")
-	}
-	slices.Sort(latencies)
-	n := len(latencies)
-	result = Result{
-		Run: run, PerSecond: float64(n) / elapsed.Seconds(), P50: latencies[n/2], P99: latencies[n*99/100],
-		CPUPerEvent: (cpuAfter - cpuBefore) / time.Duration(n), PeakMemory: peak, Refused: l.refused.Load(),
-	}
-
-	if b.Profiles != "" && run.Server == Hookbus {
-		if err := b.profile(ctx, run, l); err != nil {
-			return result, err
+	for left := b.Duration; left > 0; left -= turn {
+		for _, t := range trials {
+			if err := t.takeTurn(ctx, min(left, turn)); err != nil {
+				return nil, fmt.Errorf("%s: %w", t.Server, err)
+			}
 		}
 	}
-	if result.Records, err = s.countRecords(ctx); err != nil {
-		return result, err
+	results := make([]Result, len(runs))
+	for i, t := range trials {
+		var err error
+		if results[i], err = t.finish(ctx); err == nil && b.Profiles != "" && t.Server == Hookbus {
+			err = b.profile(ctx, t.Run, t.load)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Server, err)
+		}
 	}
-	distinct := l.distinct()
-	if run.Server == Floor {
-		distinct = 0
-	}
-	if err := checkCount(result.Records, distinct, w.copies()); err != nil {
-		return result, err
-	}
-	redisAfter, err := s.redisMemory(ctx)
-	if distinct >= 50_000 { // With fewer, Redis's own buffers would count for too much.
-		result.RedisPerEvent = (redisAfter - redisBefore) / distinct
-	}
-	return result, err
+	return results, nil
 }
 
 func (b *Bench) profile(ctx context.Context, run Run, l *load) error {
@@ -158,22 +131,4 @@ func (b *Bench) profile(ctx context.Context, run Run, l *load) error {
 	profile, err := l.stage.askAdmin(ctx, "/debug/pprof/profile?seconds=5")
 	name := filepath.Join(b.Profiles, fmt.Sprintf("%s-%d.pprof", run.Workload, run.Connections))
 	return errors.Join(err, both.Wait(), os.WriteFile(name, profile, 0o600))
-}
-
-// checkCount rejects a run that was fast because it dropped or repeated events.
-func checkCount(records, distinct, copies int64) error {
-	if records != distinct*copies {
-		return fmt.Errorf("run rejected: Kafka holds %d records, but the %d distinct events answered 200 make %d", records, distinct, distinct*copies)
-	}
-	return nil
-}
-
-func usage(pid int) (cpu time.Duration, peak uint64, err error) {
-	process, err := procfs.NewProc(pid)
-	if err != nil {
-		return 0, 0, err
-	}
-	stat, errStat := process.Stat()
-	status, errStatus := process.NewStatus()
-	return time.Duration(stat.CPUTime() * float64(time.Second)), status.VmHWM, errors.Join(errStat, errStatus)
 }

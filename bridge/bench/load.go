@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// load is the senders. They write to their sockets themselves, as they share
+// load is the senders. They speak just enough HTTP themselves, as they share
 // the cores with the server and an http.Client would cost as much as it does.
 type load struct {
 	stage    *stage
@@ -37,6 +37,7 @@ type connection struct {
 	reader *bufio.Reader
 	body   []byte
 	wire   bytes.Buffer
+	signed http.Request
 }
 
 func newLoad(s *stage, w workload, connections, rate int) *load {
@@ -45,7 +46,7 @@ func newLoad(s *stage, w workload, connections, rate int) *load {
 		l.pieces = append(l.pieces, bytes.Split(b.text, []byte(mark)))
 	}
 	for range connections {
-		l.conns = append(l.conns, &connection{reader: bufio.NewReader(nil)})
+		l.conns = append(l.conns, &connection{reader: bufio.NewReader(nil), signed: http.Request{Header: http.Header{}}})
 	}
 	return l
 }
@@ -92,7 +93,7 @@ func (l *load) run(ctx context.Context, duration time.Duration, upTo int64) ([]t
 				if start.Sub(began) >= duration || time.Since(began) > 2*duration || upTo > 0 && l.numbered.Load() >= upTo {
 					return nil
 				}
-				taken, err := l.deliver(ctx, c, l.numbered.Add(1))
+				taken, err := l.deliver(c, l.numbered.Add(1))
 				if err != nil {
 					return err
 				}
@@ -107,7 +108,7 @@ func (l *load) run(ctx context.Context, duration time.Duration, upTo int64) ([]t
 	return slices.Concat(latencies...), err
 }
 
-func (l *load) deliver(ctx context.Context, c *connection, n int64) (taken bool, err error) {
+func (l *load) deliver(c *connection, n int64) (taken bool, err error) {
 	if l.workload.repeats > 0 {
 		n %= l.workload.repeats
 	}
@@ -116,12 +117,7 @@ func (l *load) deliver(ctx context.Context, c *connection, n int64) (taken bool,
 	for _, piece := range l.pieces[kind][1:] {
 		c.body = append(append(c.body, id...), piece...)
 	}
-	request, err := l.stage.senders[l.bodies[kind].provider.Name].Request(ctx, c.body)
-	if err != nil {
-		return false, err
-	}
-	request.Close = l.workload.reconnect
-	status, err := l.exchange(c, request)
+	status, err := l.exchange(c, l.bodies[kind].provider.Name)
 
 	expected := http.StatusOK
 	if l.workload.wrongSecret {
@@ -140,9 +136,9 @@ func (l *load) deliver(ctx context.Context, c *connection, n int64) (taken bool,
 	return true, nil
 }
 
-func (l *load) exchange(c *connection, request *http.Request) (status int, err error) {
+func (l *load) exchange(c *connection, endpoint string) (status int, err error) {
 	if c.Conn == nil {
-		if c.Conn, err = net.Dial("tcp", request.URL.Host); err != nil {
+		if c.Conn, err = net.Dial("tcp", l.stage.listen); err != nil {
 			return 0, err
 		}
 		if l.stage.tls != nil {
@@ -150,17 +146,27 @@ func (l *load) exchange(c *connection, request *http.Request) (status int, err e
 		}
 		c.reader.Reset(c.Conn)
 	}
+	clear(c.signed.Header)
+	if l.workload.reconnect {
+		defer c.hangUp()
+		c.signed.Header.Set("Connection", "close")
+	}
 	c.wire.Reset()
-	if err := errors.Join(request.Write(&c.wire), c.SetDeadline(time.Now().Add(time.Minute))); err != nil {
+	fmt.Fprintf(&c.wire, "POST /webhooks/%s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n", endpoint, l.stage.listen, len(c.body))
+	err = errors.Join(l.stage.signers[endpoint].Sign(&c.signed, c.body), c.signed.Header.Write(&c.wire), c.SetDeadline(time.Now().Add(time.Minute)))
+	if err != nil {
 		return 0, err
 	}
+	c.wire.WriteString("\r\n")
+	c.wire.Write(c.body)
 	_, errWrite := c.wire.WriteTo(c.Conn) // A refusal may come before the body is through.
-	response, err := http.ReadResponse(c.reader, request)
+
+	response, err := http.ReadResponse(c.reader, nil)
 	if err != nil {
 		return 0, errors.Join(errWrite, err)
 	}
 	_, err = io.Copy(io.Discard, response.Body)
-	if err = errors.Join(err, response.Body.Close()); response.Close || request.Close {
+	if err = errors.Join(err, response.Body.Close()); response.Close {
 		c.hangUp()
 	}
 	return response.StatusCode, err

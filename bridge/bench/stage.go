@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -30,7 +29,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/sender"
 	"github.com/hookbus/hookbus/bridge/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -54,7 +52,7 @@ var providers = []*bridge.Provider{yuno.Provider, paylead.Provider}
 type stage struct {
 	dir     string
 	server  *lab.Process
-	senders map[string]*sender.Sender
+	signers map[string]*auth.Methods
 	tls     *tls.Config
 
 	kafka  bus.Connection
@@ -161,20 +159,20 @@ func (s *stage) addDelay(w workload) error {
 type object = map[string]any
 
 // configure writes hookbus's configuration, defaults but for what the workload
-// needs, and makes senders to match.
+// needs, and makes signers to match.
 func (s *stage) configure(server string, w workload) (err error) {
 	config := object{
 		"listen": s.listen, "admin": object{"listen": s.admin, "token": sharedSecret}, "topics": "topics.yaml",
 		"kafka": object{"brokers": s.brokers, "topic_prefix": s.prefix}, "redis": object{"url": "redis://" + s.redisAddress},
 	}
-	scheme, signing := "http", auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{sharedSecret}}}
+	signing := auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{sharedSecret}}}
 	if w.wrongSecret {
 		signing.HMAC.Secrets[0] += "!"
 	}
 	if w.tls && server == Hookbus {
 		authority := lab.NewAuthority()
 		pair := authority.Issue("bridge", time.Hour)
-		scheme, config["tls"] = "https", object{"cert": string(pair.Cert), "key": string(pair.Key)}
+		config["tls"] = object{"cert": string(pair.Cert), "key": string(pair.Key)}
 		if s.tls, err = (tlsconfig.Client{CA: authority.PEM, ServerName: "localhost"}).Config(); err != nil {
 			return err
 		}
@@ -186,7 +184,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 	}
 
 	var endpoints []object
-	s.senders = map[string]*sender.Sender{}
+	s.signers = map[string]*auth.Methods{}
 	for _, provider := range providers {
 		endpoint := object{"name": provider.Name, "provider": provider.Name, "hmac": object{"secrets": sharedSecret}}
 		if w.oauth2 {
@@ -197,7 +195,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 			return err
 		}
 		endpoints = append(endpoints, endpoint)
-		s.senders[provider.Name] = &sender.Sender{URL: fmt.Sprintf("%s://%s/webhooks/%s", scheme, s.listen, provider.Name), Auth: methods}
+		s.signers[provider.Name] = methods
 	}
 	config["endpoints"], s.configFile = endpoints, filepath.Join(s.dir, "hookbus.yaml")
 	text, err := json.Marshal(config)

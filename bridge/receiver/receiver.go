@@ -122,7 +122,9 @@ func (r *Receiver) deliver(w http.ResponseWriter, d *bridge.Delivery) error {
 		return err
 	}
 	d.Body, d.Received = body.buffer.B, time.Now()
-	r.pipeline.Deliver(d)
+	if r.pipeline.Deliver(d); d.Outcome == bridge.Unavailable && d.Finished[bridge.StagePublish] > 0 {
+		body.buffer = nil // A write may still be reading it, so it is left to the collector.
+	}
 	return nil
 }
 

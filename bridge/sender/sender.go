@@ -1,5 +1,5 @@
 // Package sender signs and posts deliveries as a provider would. It is the one
-// sender behind `hookbus send`, the test suites and the benchmark.
+// sender behind `hookbus send` and the test suites.
 package sender
 
 import (

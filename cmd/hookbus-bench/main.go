@@ -101,17 +101,20 @@ func (f *flags) measureServers(ctx context.Context, b *bench.Bench) error {
 			return err
 		}
 		for _, connections := range f.connections {
-			others := map[string]bench.Result{}
+			var runs []bench.Run
 			for _, server := range servers {
-				if len(f.servers) > 0 && !slices.Contains(f.servers, server) {
-					continue
+				if len(f.servers) == 0 || slices.Contains(f.servers, server) {
+					runs = append(runs, bench.Run{Workload: workload, Server: server, Connections: connections, Rate: f.rate})
 				}
-				r, err := b.Measure(ctx, bench.Run{Workload: workload, Server: server, Connections: connections, Rate: f.rate})
-				if err != nil {
-					return fmt.Errorf("%s on %s: %w", server, workload, err)
-				}
-				others[server] = r
-				f.line(r, format, workload, connections, server, int(r.PerSecond), fmt.Sprintf("%.2f", r.P50.Seconds()*1e3), fmt.Sprintf("%.2f", r.P99.Seconds()*1e3),
+			}
+			results, err := b.Measure(ctx, runs)
+			if err != nil {
+				return fmt.Errorf("%s: %w", workload, err)
+			}
+			others := map[string]bench.Result{}
+			for _, r := range results {
+				others[r.Server] = r
+				f.line(r, format, workload, connections, r.Server, int(r.PerSecond), fmt.Sprintf("%.2f", r.P50.Seconds()*1e3), fmt.Sprintf("%.2f", r.P99.Seconds()*1e3),
 					fmt.Sprintf("%.1f", r.CPUPerEvent.Seconds()*1e6), r.PeakMemory/1e6, r.Records, r.RedisPerEvent, remarks(r, others))
 			}
 		}

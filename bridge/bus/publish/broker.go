@@ -69,7 +69,7 @@ func (b *broker) send(ctx context.Context, e *entry, alone bool) error {
 		}
 		queue = own.(*groupcommit.Queue[entry])
 	}
-	weight := len(e.Key) + len(e.Value) + recordOverhead
+	weight := len(e.Key) + (*parts)(&e.Value).Len() + recordOverhead
 	if alone {
 		weight = maxBatch
 	}

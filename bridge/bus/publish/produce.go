@@ -1,11 +1,11 @@
 package publish
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"slices"
 	"time"
 
@@ -86,7 +86,7 @@ type batch struct {
 
 	read       int
 	record     protocol.Record
-	key, value section
+	key, value parts
 	headers    [2]protocol.Header
 }
 
@@ -107,8 +107,7 @@ func (b *batch) ReadRecord() (*protocol.Record, error) {
 	}
 	e := b.entries[b.read]
 	b.read++
-	b.key.Reset(e.Key)
-	b.value.Reset(e.Value)
+	b.key, b.value = parts{e.Key}, e.Value
 	headers := append(b.headers[:0], protocol.Header{Key: "content-type", Value: contentType})
 	if e.TraceParent != "" {
 		headers = append(headers, protocol.Header{Key: "traceparent", Value: []byte(e.TraceParent)})
@@ -117,7 +116,23 @@ func (b *batch) ReadRecord() (*protocol.Record, error) {
 	return &b.record, nil
 }
 
-// section is a protocol.Bytes.
-type section struct{ bytes.Reader }
+// parts is a protocol.Bytes over several slices.
+type parts [3][]byte
 
-func (*section) Close() error { return nil }
+func (p *parts) Len() int     { return len(p[0]) + len(p[1]) + len(p[2]) }
+func (p *parts) Close() error { return nil }
+
+func (p *parts) Read(into []byte) (int, error) {
+	unread := net.Buffers(p[:]) // It uses up p's slices as it goes.
+	return unread.Read(into)
+}
+
+// WriteTo spares io.Copy a buffer.
+func (p *parts) WriteTo(w io.Writer) (total int64, err error) {
+	for i := 0; i < len(p) && err == nil; i++ {
+		var n int
+		n, err = w.Write(p[i])
+		p[i], total = p[i][n:], total+int64(n)
+	}
+	return total, err
+}

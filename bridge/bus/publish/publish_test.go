@@ -53,7 +53,7 @@ func start(t *testing.T, compression kafka.Compression, settings ...string) *fix
 func (f *fixture) publish(t *testing.T, key, value string) error {
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	return f.Publish(ctx, bridge.Record{Topic: f.topic, Key: []byte(key), Value: []byte(value)})
+	return f.Publish(ctx, bridge.Record{Topic: f.topic, Key: []byte(key), Value: [3][]byte{[]byte(value[:1]), []byte(value[1:])}})
 }
 
 func (f *fixture) values(t *testing.T) (values []string) {

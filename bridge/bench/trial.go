@@ -1,0 +1,101 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+// trial is a run under way.
+type trial struct {
+	Run
+	load *load
+
+	redisBefore  int64
+	latencies    []time.Duration
+	elapsed, cpu time.Duration
+}
+
+func (b *Bench) startTrial(ctx context.Context, run Run) (*trial, error) {
+	w, err := findWorkload(run.Workload)
+	if err != nil {
+		return nil, err
+	}
+	s, err := b.startStage(ctx, run.Server, w)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{Run: run, load: newLoad(s, w, run.Connections, run.Rate)}
+	if t.redisBefore, err = s.redisMemory(ctx); err == nil {
+		_, err = t.load.run(ctx, b.WarmUp, 0)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *trial) close() {
+	t.load.close()
+	t.load.stage.close()
+}
+
+func (t *trial) takeTurn(ctx context.Context, length time.Duration) error {
+	pid := t.load.stage.server.PID()
+	before, _, errBefore := usage(pid)
+	began := time.Now()
+	latencies, err := t.load.run(ctx, length, 0)
+	t.elapsed += time.Since(began)
+	after, _, errAfter := usage(pid)
+	t.latencies, t.cpu = append(t.latencies, latencies...), t.cpu+after-before
+	return errors.Join(err, errBefore, errAfter)
+}
+
+func (t *trial) finish(ctx context.Context) (Result, error) {
+	s, n := t.load.stage, len(t.latencies)
+	if n == 0 {
+		return Result{}, errors.New("no delivery was taken")
+	}
+	_, peak, errUsage := usage(s.server.PID())
+	records, errCount := s.countRecords(ctx)
+	redisAfter, errRedis := s.redisMemory(ctx)
+	if err := errors.Join(errUsage, errCount, errRedis); err != nil {
+		return Result{}, err
+	}
+	slices.Sort(t.latencies)
+	result := Result{
+		Run: t.Run, PerSecond: float64(n) / t.elapsed.Seconds(), P50: t.latencies[n/2], P99: t.latencies[n*99/100],
+		CPUPerEvent: t.cpu / time.Duration(n), PeakMemory: peak, Refused: t.load.refused.Load(), Records: records,
+	}
+	distinct := t.load.distinct()
+	if t.Server == Floor {
+		distinct = 0
+	}
+	if distinct >= 50_000 { // With fewer, Redis's own buffers would count for too much.
+		result.RedisPerEvent = (redisAfter - t.redisBefore) / distinct
+	}
+	return result, checkCount(records, distinct, t.load.workload.copies())
+}
+
+// checkCount rejects a run that was fast because it dropped or repeated events.
+func checkCount(records, distinct, copies int64) error {
+	if records != distinct*copies {
+		return fmt.Errorf("run rejected: Kafka holds %d records, but the %d distinct events answered 200 make %d", records, distinct, distinct*copies)
+	}
+	return nil
+}
+
+func usage(pid int) (cpu time.Duration, peak uint64, err error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, 0, err
+	}
+	stat, errStat := process.Stat()
+	status, errStatus := process.NewStatus()
+	return time.Duration(stat.CPUTime() * float64(time.Second)), status.VmHWM, errors.Join(errStat, errStatus)
+}
