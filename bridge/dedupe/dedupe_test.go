@@ -96,8 +96,10 @@ func TestALateReleaseLeavesAnothersKey(t *testing.T) {
 	expired := f.claim(t)
 	f.claim(t).Confirm(t.Context())
 	expired.Release()
-	_, err := f.Claim(t.Context(), f.key) // Commands keep their order, so this follows the release.
-	require.ErrorIs(t, err, bridge.ErrDuplicate)
+	require.Never(t, func() bool {
+		_, err := f.Claim(context.Background(), f.key)
+		return err == nil
+	}, 200*time.Millisecond, 10*time.Millisecond)
 }
 
 func TestAClaimWhoseReplyIsLostIsStillOurs(t *testing.T) {

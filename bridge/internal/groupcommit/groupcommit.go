@@ -1,14 +1,21 @@
 // Package groupcommit shares round trips among goroutines without a timer. A
 // lone item is sent at once; whatever arrives while a round trip is under way
-// forms the next batch.
+// forms the next batch. Toward a distant server, a few round trips overlap.
 package groupcommit
 
 import (
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"sync"
+	"time"
+)
+
+const (
+	// distant is the round trip beyond which waiting for the one under way costs
+	// more than sending smaller batches does.
+	distant    = 2 * time.Millisecond
+	maxOverlap = 6
 )
 
 // ErrFull refuses an item that would wait behind too many others.
@@ -17,8 +24,8 @@ var ErrFull = errors.New("too much is waiting to be sent")
 // Queue batches items of type T. Its fields must be set before first use. It
 // runs a goroutine only while it has work, so it needs no closing.
 type Queue[T any] struct {
-	// Flush makes one round trip and leaves the outcome in the items. Calls do
-	// not overlap, and the slice is Flush's own.
+	// Flush makes one round trip and leaves the outcome in the items. Calls
+	// may overlap, so items that wait at the same time keep no order.
 	Flush func(items []*T)
 	// MaxWeight bounds the sum of the weights in a batch. A heavier item goes alone.
 	MaxWeight int
@@ -27,7 +34,10 @@ type Queue[T any] struct {
 
 	mu       sync.Mutex
 	waiting  []*batch[T]
-	flushing bool
+	flushing int // how many goroutines are at it
+	lastSent time.Time
+	// fastest follows the shortest round trips, which load has not lengthened.
+	fastest time.Duration
 }
 
 type batch[T any] struct {
@@ -55,35 +65,31 @@ func (q *Queue[T]) Add(item *T, weight int) (Ticket[T], error) {
 	}
 	last := q.waiting[len(q.waiting)-1]
 	last.items, last.weight = append(last.items, item), last.weight+weight
-	if !q.flushing {
-		q.flushing = true
+	if q.flushing == 0 || q.fastest > distant && q.flushing < maxOverlap && time.Since(q.lastSent) > q.fastest/maxOverlap {
+		q.flushing, q.lastSent = q.flushing+1, time.Now()
 		go q.drain()
 	}
 	return Ticket[T]{q, last, item}, nil
 }
 
 func (q *Queue[T]) drain() {
-	for {
-		// Goroutines that are ready to run may be about to add. If there are none,
-		// as for a lone item, this returns at once.
-		runtime.Gosched()
-		q.mu.Lock()
-		if len(q.waiting) == 0 {
-			q.flushing = false
-			q.mu.Unlock()
-			return
-		}
-		next := q.waiting[0]
-		q.waiting = slices.Delete(q.waiting, 0, 1)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for len(q.waiting) > 0 {
+		next, sent := q.waiting[0], time.Now()
 		items := next.items
-		next.items = nil
+		q.waiting, q.lastSent, next.items = slices.Delete(q.waiting, 0, 1), sent, nil
 		q.mu.Unlock()
 
 		if len(items) > 0 {
 			q.Flush(items)
 		}
 		close(next.done)
+
+		q.mu.Lock()
+		q.fastest = min(time.Since(sent), q.fastest+q.fastest/16+50*time.Microsecond)
 	}
+	q.flushing--
 }
 
 // Wait returns nil once the item has been flushed. If ctx ends first, the item
