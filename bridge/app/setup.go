@@ -53,6 +53,15 @@ type Setup struct {
 	compression kafka.Compression
 }
 
+// Load reads and checks a configuration.
+func Load(source Source) (*Setup, error) {
+	c, err := source.Load()
+	if err != nil {
+		return nil, err
+	}
+	return NewSetup(c)
+}
+
 // NewSetup checks a configuration, without any I/O. An error begins with the
 // key at fault.
 func NewSetup(c *config.Config) (_ *Setup, err error) {

@@ -30,14 +30,6 @@ func loader(t *testing.T, text string, files ...string) *config.Loader {
 	return &config.Loader{File: filepath.Join(dir, "hookbus.yaml"), Providers: app.Providers}
 }
 
-func setUp(l *config.Loader) (*app.Setup, error) {
-	c, err := l.Load()
-	if err != nil {
-		return nil, err
-	}
-	return app.NewSetup(c)
-}
-
 func endpoint(rest string) string { return "endpoints: [{name: y, provider: yuno, " + rest + "}]" }
 
 func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
@@ -90,7 +82,7 @@ func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 		endpoint("basic: {username: u, password: p}, oauth2: {issuer: 'https://id.example', audience: a}"): "basic also uses the Authorization header",
 		"endpoints: [&e {name: y, provider: yuno, hmac: {secrets: a}}, {<<: *e, name: Y}]":                 `endpoints[1].name: "y" is taken`,
 	} {
-		_, err := setUp(loader(t, text))
+		_, err := app.Load(loader(t, text))
 		require.ErrorContains(t, err, want, text)
 		require.NotContains(t, err.Error(), "hunter2")
 	}
@@ -99,7 +91,7 @@ func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "kafka:\n  create_topics: false\n  brokers: [\"a:1\", \"b:2\"]\ndedupe:\n  window: 10d\nendpoints:\n  - name: yuno\n    provider: yuno\n" +
 		"    hmac:\n      secrets: [\"0123\", \"1e3\", \"true\", \"é,b\", \"file:secret\"]\n"
-	want, err := setUp(loader(t, clean, "secret", "from a file"))
+	want, err := app.Load(loader(t, clean, "secret", "from a file"))
 	require.NoError(t, err)
 	require.Equal(t, []secret.Value{"0123", "1e3", "true", "é,b", "from a file"}, want.Config.Endpoints[0].HMAC.Secrets)
 
@@ -115,7 +107,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"unquoted":        strings.NewReplacer(`"0123"`, "0123", `"1e3"`, "1e3", `"true"`, "true", `["a:1", "b:2"]`, "a:1, b:2", "false", "no").Replace,
 		"letter case":     strings.NewReplacer("kafka", "KAFKA", "name: yuno", "Name: Yuno", "10d", "10D", "hmac", "HMAC", "false", "False").Replace,
 	} {
-		got, err := setUp(loader(t, save(clean), "secret", save("from a file")))
+		got, err := app.Load(loader(t, save(clean), "secret", save("from a file")))
 		require.NoError(t, err, name)
 		require.Equal(t, want.Config, got.Config, name)
 	}
@@ -134,7 +126,7 @@ func TestFlagsWinOverVariablesOverTheFile(t *testing.T) {
 	l := loader(t, `{listen: ":1", admin: {listen: ":1"}, kafka: {brokers: ["a:1"], timeout: 2s}, redis: {url: "redis://:${PASSWORD}@host"}}`)
 	l.Flags = map[string]*pflag.Flag{"listen": flags.Lookup("listen"), "admin.listen": flags.Lookup("admin")}
 
-	setup, err := setUp(l)
+	setup, err := app.Load(l)
 	require.NoError(t, err)
 	c := setup.Config
 	require.Equal(t, []any{":3", ":1", []string{"a:2", "b:2"}, 2 * time.Second, 10 * time.Second},
@@ -160,7 +152,7 @@ func FuzzNoFileMakesAnOpenEndpoint(f *testing.F) {
 		if strings.Contains(text, "/") { // It could name any file or host.
 			return
 		}
-		setup, err := setUp(loader(t, text))
+		setup, err := app.Load(loader(t, text))
 		if err != nil {
 			return
 		}

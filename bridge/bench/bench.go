@@ -81,7 +81,7 @@ func (b *Bench) Close() error { return os.RemoveAll(b.dir) }
 // only Yuno's payments over plain HTTP.
 func (b *Bench) Servers(workloadName string) ([]string, error) {
 	w, err := findWorkload(workloadName)
-	servers := []string{Floor, Plain, Bento, Hookbus}
+	servers := []string{Floor, Plain, Bento, Hookbus, NoRedis}
 	return slices.DeleteFunc(servers, func(s string) bool {
 		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento)
 	}), err

@@ -39,6 +39,8 @@ const (
 	Plain   = "plain"
 	Bento   = "bento"
 	Hookbus = "hookbus"
+	// NoRedis is hookbus with its Redis frozen.
+	NoRedis = "no-redis"
 )
 
 const sharedSecret = "a secret for the benchmark, and nothing else"
@@ -50,10 +52,10 @@ var providers = []*bridge.Provider{yuno.Provider, paylead.Provider}
 
 // stage is a server with a Redis and topics of its own.
 type stage struct {
-	dir     string
-	server  *lab.Process
-	signers map[string]*auth.Methods
-	tls     *tls.Config
+	dir                 string
+	server, redisServer *lab.Process
+	signers             map[string]*auth.Methods
+	tls                 *tls.Config
 
 	kafka  bus.Connection
 	prefix string
@@ -61,6 +63,7 @@ type stage struct {
 	redis  *redis.Client
 	// What the server is told: the same as above, or relays to them.
 	brokers, redisAddress string
+	toKafka               *lab.Relay
 	listen, admin         string
 	configFile            string
 
@@ -130,11 +133,11 @@ func (s *stage) start(name string, up func() error, env []string, argv ...string
 	return p, p.Await(up)
 }
 
-func (s *stage) startRedis() error {
+func (s *stage) startRedis() (err error) {
 	host, port, _ := net.SplitHostPort(s.redisAddress)
 	s.redis = redis.NewClient(&redis.Options{Addr: s.redisAddress})
 	s.cleanups = append(s.cleanups, func() { _ = s.redis.Close() })
-	_, err := s.start("redis", lab.Listening(s.redisAddress), nil, "redis-server", "--bind", host, "--port", port, "--save", "")
+	s.redisServer, err = s.start("redis", lab.Listening(s.redisAddress), nil, "redis-server", "--bind", host, "--port", port, "--save", "")
 	return err
 }
 
@@ -146,8 +149,8 @@ func (s *stage) addDelay(w workload) error {
 	if err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, toKafka.Close)
-	toRedis, err := lab.NewRelay(s.redisAddress, w.delay)
+	s.toKafka, s.cleanups = toKafka, append(s.cleanups, toKafka.Close)
+	toRedis, err := lab.NewRedisRelay([]string{s.redisAddress}, w.delay)
 	if err != nil {
 		return err
 	}
@@ -169,7 +172,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 	if w.wrongSecret {
 		signing.HMAC.Secrets[0] += "!"
 	}
-	if w.tls && server == Hookbus {
+	if w.tls && server != Floor {
 		authority := lab.NewAuthority()
 		pair := authority.Issue("bridge", time.Hour)
 		config["tls"] = object{"cert": string(pair.Cert), "key": string(pair.Key)}
@@ -208,7 +211,7 @@ func (s *stage) startServer(b *Bench, server string) (err error) {
 		"KAFKA_BROKERS=" + s.brokers, "REDIS_URL=redis://" + s.redisAddress,
 	}
 	switch server {
-	case Hookbus:
+	case Hookbus, NoRedis:
 		s.server, err = s.start(server, lab.Ready(s.admin), nil, b.Hookbus, "serve", "--config", s.configFile)
 	case Bento:
 		file := b.BentoConfig

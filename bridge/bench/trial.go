@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -31,6 +32,9 @@ func (b *Bench) startTrial(ctx context.Context, run Run) (*trial, error) {
 	}
 	t := &trial{Run: run, load: newLoad(s, w, run.Connections, run.Rate)}
 	if t.redisBefore, err = s.redisMemory(ctx); err == nil {
+		if run.Server == NoRedis {
+			s.redisServer.Signal(syscall.SIGSTOP)
+		}
 		_, err = t.load.run(ctx, b.WarmUp, 0)
 	}
 	if err != nil {
@@ -63,6 +67,7 @@ func (t *trial) finish(ctx context.Context) (Result, error) {
 	}
 	_, peak, errUsage := usage(s.server.PID())
 	records, errCount := s.countRecords(ctx)
+	s.redisServer.Signal(syscall.SIGCONT)
 	redisAfter, errRedis := s.redisMemory(ctx)
 	if err := errors.Join(errUsage, errCount, errRedis); err != nil {
 		return Result{}, err

@@ -40,7 +40,7 @@ type fixture struct {
 }
 
 func start(t *testing.T, lease time.Duration) fixture {
-	relay, err := lab.NewRelay(strings.TrimPrefix(testbed.Get(t).RedisURL, "redis://"), 0)
+	relay, err := lab.NewRedisRelay([]string{strings.TrimPrefix(testbed.Get(t).RedisURL, "redis://")}, 0)
 	require.NoError(t, err)
 	f := fixture{relay: relay, failures: new(failures), key: bridge.Key{ID: testbed.Unique()}}
 	f.name = dedupe.KeyName("", f.key)

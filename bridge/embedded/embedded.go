@@ -3,52 +3,70 @@
 package embedded
 
 import (
+	"cmp"
 	"fmt"
 	"net"
+	"path/filepath"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
+	"github.com/gofrs/flock"
 	"github.com/twmb/franz-go/pkg/kfake"
 )
 
 // Servers is a running broker and Redis.
 type Servers struct {
-	Kafka *kfake.Cluster
-	Redis *miniredis.Miniredis
+	kafka *kfake.Cluster
+	redis *miniredis.Miniredis
+	lock  *flock.Flock
 }
 
 // Start runs the broker on kafkaAddress and Redis on a free loopback port. The
 // broker keeps its records in dataDir, or in memory if that is empty.
-func Start(kafkaAddress, dataDir string) (*Servers, error) {
+func Start(kafkaAddress, dataDir string) (_ *Servers, err error) {
+	s := new(Servers)
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
 	options := []kfake.Opt{
 		kfake.NumBrokers(1),
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.ListenFn(func(network, _ string) (net.Listener, error) { return net.Listen(network, kafkaAddress) }),
 	}
 	if dataDir != "" {
+		s.lock = flock.New(filepath.Join(dataDir, "lock"))
+		if locked, err := s.lock.TryLock(); !locked {
+			return nil, cmp.Or(err, fmt.Errorf("another broker is using %s", dataDir))
+		}
 		options = append(options, kfake.DataDir(dataDir), kfake.SyncWrites())
 	}
-	broker, err := kfake.NewCluster(options...)
-	if err != nil {
+	if s.kafka, err = kfake.NewCluster(options...); err != nil {
 		return nil, fmt.Errorf("embedded broker: %w", err)
 	}
-	redis, err := miniredis.Run()
-	if err != nil {
-		broker.Close()
+	if s.redis, err = miniredis.Run(); err != nil {
 		return nil, fmt.Errorf("embedded Redis: %w", err)
 	}
-	redis.ClockTTL(true) // Without it, no lease would ever end.
-	return &Servers{Kafka: broker, Redis: redis}, nil
+	s.redis.ClockTTL(true) // Without it, no lease would ever end.
+	return s, nil
 }
 
 // Brokers returns the broker's address.
-func (s *Servers) Brokers() []string { return s.Kafka.ListenAddrs() }
+func (s *Servers) Brokers() []string { return s.kafka.ListenAddrs() }
 
 // RedisURL returns the URL of the Redis server.
-func (s *Servers) RedisURL() string { return "redis://" + s.Redis.Addr() }
+func (s *Servers) RedisURL() string { return "redis://" + s.redis.Addr() }
 
 // Close stops both servers.
 func (s *Servers) Close() {
-	s.Redis.Close()
-	s.Kafka.Close()
+	if s.redis != nil {
+		s.redis.Close()
+	}
+	if s.kafka != nil {
+		s.kafka.Close()
+	}
+	if s.lock != nil {
+		_ = s.lock.Close()
+	}
 }

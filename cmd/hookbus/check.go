@@ -15,7 +15,7 @@ func (c *cli) check() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var found app.Findings
-			if setup, err := load(c.loader(cmd)); err != nil {
+			if setup, err := app.Load(c.loader(cmd)); err != nil {
 				found = app.Findings{{Level: app.Failure, Area: "config", Message: err.Error()}}
 			} else {
 				found = setup.Check(cmd.Context())

@@ -47,14 +47,6 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 	return &config.Loader{File: c.file, Flags: flags, Providers: app.Providers}
 }
 
-func load(source app.Source) (*app.Setup, error) {
-	loaded, err := source.Load()
-	if err != nil {
-		return nil, err
-	}
-	return app.NewSetup(loaded)
-}
-
 // client makes cmd a client of the bridge or of its Kafka. With no
 // configuration, what it is given matches a running `hookbus dev`.
 func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *app.Setup) error) *cobra.Command {

@@ -46,7 +46,7 @@ func (c *cli) dev() *cobra.Command {
 			defer servers.Close()
 
 			source := app.DevSource{Source: c.loader(cmd), Servers: servers}
-			setup, err := load(source)
+			setup, err := app.Load(source)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookbus/hookbus/bridge/app"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/provider/yuno/register"
 	"github.com/hookbus/hookbus/bridge/secret"
@@ -36,7 +37,7 @@ func (c *cli) register() *cobra.Command {
 
 	// It is no client of dev: dev's public secret must never reach Yuno.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		setup, err := load(c.loader(cmd))
+		setup, err := app.Load(c.loader(cmd))
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ func (c *cli) serve() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reload := hangups()
 			source := c.loader(cmd)
-			setup, err := load(source)
+			setup, err := app.Load(source)
 			if err != nil {
 				return err
 			}

@@ -19,25 +19,29 @@ type Relay struct {
 
 	delay     time.Duration
 	listeners []net.Listener
-	// disguises maps each broker's address, as Kafka writes it, to its relay's.
+	framed    bool
+	// disguises maps each server's address, as replies spell it, to its relay's.
 	disguises map[string][]byte
 	lose      atomic.Pointer[func(request []byte) bool]
 	stall     sync.RWMutex
 }
 
-// NewRelay relays to a server, adding delay to each round trip.
-func NewRelay(server string, delay time.Duration) (*Relay, error) {
-	return newRelay([]string{server}, delay, nil)
+// NewRedisRelay relays to Redis servers and sentinels, adding delay to each round
+// trip. It edits their replies, so that clients do not learn to go round it.
+func NewRedisRelay(servers []string, delay time.Duration) (*Relay, error) {
+	return newRelay(&Relay{delay: delay}, servers, func(_ string, port int) []byte { return []byte(strconv.Itoa(port)) })
 }
 
-// NewKafkaRelay relays to all the brokers of a plain-text cluster, named as they
-// advertise themselves. It edits their replies, so that clients do not learn to go round it.
+// NewKafkaRelay is the same for all the brokers of a plain-text cluster, named
+// as they advertise themselves.
 func NewKafkaRelay(brokers []string, delay time.Duration) (*Relay, error) {
-	return newRelay(brokers, delay, map[string][]byte{})
+	return newRelay(&Relay{delay: delay, framed: true}, brokers, func(host string, port int) []byte {
+		return binary.BigEndian.AppendUint32([]byte(host), uint32(port))
+	})
 }
 
-func newRelay(servers []string, delay time.Duration, disguises map[string][]byte) (*Relay, error) {
-	r := &Relay{delay: delay, disguises: disguises}
+func newRelay(r *Relay, servers []string, spell func(host string, port int) []byte) (*Relay, error) {
+	r.disguises = map[string][]byte{}
 	for _, server := range servers {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -45,12 +49,9 @@ func newRelay(servers []string, delay time.Duration, disguises map[string][]byte
 			return nil, err
 		}
 		r.listeners, r.Addresses = append(r.listeners, listener), append(r.Addresses, listener.Addr().String())
-		if disguises != nil {
-			host, port, _ := net.SplitHostPort(server)
-			number, _ := strconv.Atoi(port)
-			disguises[string(binary.BigEndian.AppendUint32([]byte(host), uint32(number)))] =
-				binary.BigEndian.AppendUint32([]byte(host), uint32(listener.Addr().(*net.TCPAddr).Port))
-		}
+		host, port, _ := net.SplitHostPort(server)
+		number, _ := strconv.Atoi(port)
+		r.disguises[string(spell(host, number))] = spell(host, listener.Addr().(*net.TCPAddr).Port)
 	}
 	for i, listener := range r.listeners {
 		go func() {
@@ -126,7 +127,7 @@ func (r *Relay) serve(client net.Conn, address string) {
 
 // read returns one of Kafka's frames or, from other servers, whatever has come.
 func (r *Relay) read(conn net.Conn) ([]byte, error) {
-	if r.disguises == nil {
+	if !r.framed {
 		data := make([]byte, 16<<10)
 		n, err := conn.Read(data)
 		return data[:n], err

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"os"
@@ -51,6 +52,12 @@ func Hookbus(t testing.TB) string {
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// YunoDocs returns the directory that may hold a copy of Yuno's example payloads
+// and OpenAPI file, which are not ours to publish.
+func YunoDocs() string {
+	return cmp.Or(os.Getenv("HOOKBUS_TEST_YUNO_DOCS"), filepath.Join(Root(), "..", "shared", "yuno"))
 }
 
 // KafkaClassPath returns Java's class path for Apache Kafka and its tools. It

@@ -1,0 +1,169 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/segmentio/kafka-go/protocol/metadata"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/internal/lab"
+	"github.com/hookbus/hookbus/bridge/internal/rig"
+	"github.com/hookbus/hookbus/bridge/internal/testbed"
+)
+
+// The bridge's and Kafka's timeouts are shortened, to fit many faults in a run.
+const (
+	deadline = 2 * time.Second
+	lease    = 3 * time.Second
+)
+
+// world is the servers, and a balancer that follows /readyz. The replicas reach
+// Kafka and Redis through relays, which can lose replies.
+type world struct {
+	t *testing.T
+	*checker
+
+	brokers          []*lab.Process // by id
+	redis            *testbed.Sentinel
+	toKafka, toRedis *lab.Relay
+	replicas         [2]*replica
+}
+
+type replica struct {
+	*rig.Replica
+	ready atomic.Bool
+	// freezes is odd while it is frozen.
+	freezes atomic.Int64
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	w := &world{t: t}
+	kafka := w.startKafka()
+	w.redis = testbed.StartSentinel(t)
+	var err error
+	w.toKafka, err = lab.NewKafkaRelay(kafka.Brokers, 0)
+	require.NoError(t, err)
+	t.Cleanup(w.toKafka.Close)
+	w.toRedis, err = lab.NewRedisRelay(slices.AppendSeq([]string{w.redis.Sentinel}, maps.Keys(w.redis.Servers)), 0)
+	require.NoError(t, err)
+	t.Cleanup(w.toRedis.Close)
+
+	d := rig.On(t, kafka, "redis://unused", fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
+		redis: {sentinel: {master: main, addresses: %q}}}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0]))
+	d.Write("topics.yaml", topicsYAML)
+	w.checker = &checker{deployment: d, providers: newProviders(seed, w.balance)}
+	w.await("three brokers", func() bool { layout := w.layout(); return layout != nil && len(layout.Brokers) == 3 })
+	for i := range w.replicas {
+		r := &replica{Replica: d.Serve()}
+		w.replicas[i] = r
+		go func() {
+			for ; t.Context().Err() == nil; time.Sleep(100 * time.Millisecond) {
+				r.ready.Store(lab.Ready(r.Admin)() == nil)
+			}
+		}()
+	}
+	w.awaitHealth()
+	return w
+}
+
+// startKafka gives the controller a process of its own, so that two brokers can
+// fail without taking the quorum along.
+func (w *world) startKafka() (kafka bus.Connection) {
+	const clusterID = "ZmF1bHQtc3VpdGUtMDAwMQ"
+	controller := lab.FreeAddress()
+	shared := "controller.quorum.voters=9@" + controller + `
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+broker.session.timeout.ms=3000
+broker.heartbeat.interval.ms=400
+replica.lag.time.max.ms=4000
+replica.fetch.backoff.ms=200
+auto.leader.rebalance.enable=false
+log.segment.bytes=33554432
+`
+	testbed.StartBroker(w.t, clusterID, shared+"node.id=9\nprocess.roles=controller\nlisteners=CONTROLLER://"+controller)
+	for id := range 3 {
+		address := lab.FreeAddress()
+		kafka.Brokers = append(kafka.Brokers, address)
+		w.brokers = append(w.brokers, testbed.StartBroker(w.t, clusterID, fmt.Sprintf("%snode.id=%d\nprocess.roles=broker\nlisteners=PLAINTEXT://%s", shared, id, address)))
+	}
+	return kafka
+}
+
+func (w *world) balance() (*rig.Replica, func() bool) {
+	for _, i := range rand.Perm(len(w.replicas)) {
+		if r := w.replicas[i]; r.ready.Load() {
+			before := r.freezes.Load()
+			return r.Replica, func() bool { return before%2 == 1 || r.freezes.Load() != before }
+		}
+	}
+	return nil, never
+}
+
+func (w *world) await(what string, condition func() bool) {
+	w.t.Helper()
+	require.Eventually(w.t, condition, 3*time.Minute, 50*time.Millisecond, "waiting for %s", what)
+}
+
+// layout is nil while Kafka does not answer.
+func (w *world) layout() *bus.Layout {
+	pool := w.deployment.Kafka.Pool()
+	defer pool.Close()
+	prefix := w.deployment.Prefix
+	layout, _ := pool.Layout(w.t.Context(), []string{prefix + "payment", prefix + "rest", prefix + "quarantine", prefix + "expendable"})
+	return layout
+}
+
+// awaitInSync waits until every broker is up and every partition has three copies.
+func (w *world) awaitInSync() (layout *bus.Layout) {
+	for id, broker := range w.brokers {
+		require.NoError(w.t, broker.Await(lab.Listening(w.deployment.Kafka.Brokers[id])))
+	}
+	w.await("all replicas to be in sync", func() bool {
+		if layout = w.layout(); layout == nil || len(layout.Brokers) < 3 {
+			return false
+		}
+		for _, topic := range layout.Topics {
+			if topic.Err != nil || slices.ContainsFunc(topic.Partitions, func(p metadata.ResponsePartition) bool { return len(p.IsrNodes) < 3 }) {
+				return false
+			}
+		}
+		return true
+	})
+	return layout
+}
+
+func (w *world) awaitHealth() {
+	w.awaitInSync()
+	w.redis.AwaitReplica()
+	for _, r := range w.replicas {
+		w.await("a replica to be ready", r.ready.Load)
+	}
+}
+
+func (w *world) restart(processes ...*lab.Process) {
+	for _, p := range processes {
+		require.NoError(w.t, p.Start())
+	}
+}
+
+func kill(processes ...*lab.Process) {
+	for _, p := range processes {
+		p.Stop(os.Kill)
+	}
+}
+
+func (w *world) onRedis(command ...any) {
+	client := redis.NewClient(&redis.Options{Addr: w.redis.MasterAddress()})
+	defer client.Close()
+	require.NoError(w.t, client.Do(w.t.Context(), command...).Err())
+}
