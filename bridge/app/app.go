@@ -77,6 +77,13 @@ func New(ctx context.Context, setup *Setup, options Options) (_ *App, err error)
 		a.close()
 		return nil, errors.Join(fmt.Errorf("admin.listen: choose a free address: %w", err), a.public.Close())
 	}
+	var found Findings
+	setup.checkEndpoints(&found)
+	for _, finding := range found {
+		if finding.Level == Warning {
+			a.log.Warn(finding.Message)
+		}
+	}
 	a.telemetry.Expect(setup.Site.Endpoints)
 	a.receiver = receiver.New(a.Pipeline, c.Limits, setup.Site)
 	a.receiver.SkipScreen = options.Dev

@@ -67,6 +67,9 @@ func (s *Setup) checkEndpoints(found *Findings) {
 		found.add(Fine, area, "%s takes %s's webhooks at %s%[1]s", options.Name, provider.Name, receiver.Prefix)
 		if options.HMAC != nil {
 			for j, value := range options.HMAC.Secrets {
+				if value == DevSecret {
+					found.add(Warning, area, "endpoints[%d].hmac.secrets[%d]: this is the public secret of `hookbus dev`; let nothing but this machine reach the endpoint", i, j)
+				}
 				if least := provider.Signature.MinSecret; len(value) < least {
 					found.add(Warning, area, "endpoints[%d].hmac.secrets[%d]: %s's secrets have at least %d characters; this one may be cut short", i, j, provider.Name, least)
 				}

@@ -13,7 +13,7 @@ import (
 )
 
 // DevSecret signs for `hookbus dev` and its clients when no endpoint is
-// configured. It is public, and `serve` never uses it.
+// configured. It is public, so `serve` never falls back to it.
 const DevSecret = "hookbus-dev-secret-not-for-production"
 
 // WithDevEndpoints gives a configuration that has no endpoint one for each provider.

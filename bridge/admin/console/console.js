@@ -114,7 +114,7 @@ const cells = {
   type: (row) => row.event ? element('strong', {}, row.event.type) : badge('not an envelope', 'bad'),
   resource: ({ event }) => event?.subject &&
     element('a', { className: 'code', href: `#trace?${new URLSearchParams({ id: event.subject })}` }, event.subject),
-  status: ({ event }) => [...new Set([event?.status, event?.substatus].filter(Boolean))].join(' · '),
+  status: ({ event }) => [...new Set([event?.status, event?.substatus, event?.reason].filter(Boolean))].join(' · '),
 };
 
 async function showEnvelope({ topic, partition, offset }) {

@@ -1,0 +1,92 @@
+# promtool test rules docs/deploy/alerts_test.yaml
+# Each alert stays quiet at the first time, and fires at the second. Samples are a minute apart.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_build_info', values: 1x10 stale}
+    promql_expr_test:
+      - {eval_time: 10m, expr: 'ALERTS{alertname="HookbusDown",alertstate="firing"}', exp_samples: []}
+      - eval_time: 14m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusDown",alertstate="firing"})
+        exp_samples: [{labels: '{severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_kafka_up', values: 1 0 1 1 1 0x10}
+    promql_expr_test:
+      - {eval_time: 4m, expr: 'ALERTS{alertname="HookbusKafkaFailing",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusKafkaFailing",alertstate="firing"})
+        exp_samples: [{labels: '{severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_deliveries_total{endpoint="paylead",family="reward",outcome="unavailable"}', values: 0 0 1 1 2 2 2 2 3 3 3 3}
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="payment",outcome="unavailable"}', values: 0 0 9x9}
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="",outcome="unavailable"}', values: 0+9x11}
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="payment",outcome="published"}', values: 0+9x11}
+    promql_expr_test:
+      - {eval_time: 7m, expr: 'ALERTS{alertname="HookbusRefusingDeliveries",alertstate="firing"}', exp_samples: []}
+      - eval_time: 9m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusRefusingDeliveries",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="paylead",severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_deliveries_total{endpoint="paylead",family="",outcome="rejected"}', values: 0x5 0+2x10}
+      - {series: 'hookbus_deliveries_total{endpoint="paylead",family="reward",outcome="published"}', values: 0+1x5 5x10}
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="",outcome="rejected"}', values: 0+2x16}
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="payment",outcome="published"}', values: 0+100x16}
+      - {series: 'hookbus_deliveries_total{endpoint="",family="",outcome="rejected"}', values: 0+50x16}
+    promql_expr_test:
+      - {eval_time: 6m, expr: 'ALERTS{alertname="HookbusAuthenticationFailing",alertstate="firing"}', exp_samples: []}
+      - eval_time: 14m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusAuthenticationFailing",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="paylead",severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_published_total{dedupe="unchecked"}', values: 0 5x13 5+5x15}
+    promql_expr_test:
+      - {eval_time: 13m, expr: 'ALERTS{alertname="HookbusDedupeUnchecked",alertstate="firing"}', exp_samples: []}
+      - eval_time: 28m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusDedupeUnchecked",alertstate="firing"})
+        exp_samples: [{labels: '{severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="quarantine",outcome="quarantined"}', values: 0x5 1x5}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="HookbusQuarantineGrowing",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusQuarantineGrowing",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="yuno",severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_last_event_timestamp_seconds{endpoint="paylead"}', values: 60x10 0x500}
+      - {series: 'hookbus_last_event_timestamp_seconds{endpoint="yuno"}', values: 0+60x510}
+    promql_expr_test:
+      - {eval_time: 5h, expr: 'ALERTS{alertname="HookbusProviderSilent",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7h
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusProviderSilent",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="paylead",severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_deliveries_total{endpoint="yuno",family="",outcome="too_large"}', values: 0x5 1x5}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="HookbusBodyTooLarge",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBodyTooLarge",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="yuno",severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_config_reloads_total{result="failed"}', values: 0x5 1x5}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="HookbusReloadFailed",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusReloadFailed",alertstate="firing"})
+        exp_samples: [{labels: '{severity="ticket"}', value: 1}]
