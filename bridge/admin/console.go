@@ -21,7 +21,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/bus/cluster"
 	"github.com/hookbus/hookbus/bridge/bus/stream"
 	"github.com/hookbus/hookbus/bridge/topics"
-	"github.com/hookbus/hookbus/schema"
 )
 
 //go:embed console
@@ -116,7 +115,7 @@ type row struct {
 
 func rowOf(record stream.Record) row {
 	r := row{Place: record.Place, Offset: record.Offset, Published: record.Published}
-	if event, err := schema.Decode(record.Value); err == nil {
+	if event, err := record.Event(); err == nil {
 		event.Data, event.DataBase64 = json.RawMessage("null"), nil
 		r.Event = event.AppendJSON(nil)
 	}
@@ -191,7 +190,7 @@ func (c *Console) record(ctx context.Context, query url.Values, declared topics.
 	if json.Indent(envelope, records[0].Value, "", "  ") != nil {
 		envelope.Write(records[0].Value)
 	}
-	event, _ := schema.Decode(records[0].Value) // A foreign record has no body to show.
+	event, _ := records[0].Event() // A foreign record has no body to show.
 	return map[string]string{"envelope": envelope.String(), "body": string(event.DataBase64)}, nil
 }
 

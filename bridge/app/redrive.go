@@ -86,7 +86,7 @@ func (s *Setup) Redrive(ctx context.Context, from bus.Moment, execute bool, prog
 
 // salvage makes a delivery of a quarantined body, if it is now understood.
 func (s *Setup) salvage(record stream.Record) (*bridge.Delivery, error) {
-	origin, err := schema.Decode(record.Value)
+	origin, err := record.Event()
 	if err != nil {
 		return nil, err
 	}

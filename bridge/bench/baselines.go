@@ -17,7 +17,7 @@ import (
 	"github.com/segmentio/kafka-go"
 )
 
-// BaselineVariable, in the environment, tells the benchmark's own binary to be
+// BaselineVariable is set to tell the benchmark's own binary to be
 // a baseline server. A process of its own lets its CPU be counted.
 const BaselineVariable = "HOOKBUS_BENCH_BASELINE"
 

@@ -31,6 +31,9 @@ type idleConn struct {
 	since time.Time
 }
 
+// discard does not wait, as closing TLS writes, and so may block.
+func (c idleConn) discard() { go func() { _ = c.Close() }() }
+
 // Pool returns a pool, which connects on first use.
 func (c Connection) Pool() *Pool {
 	return &Pool{connection: c, idle: map[string][]idleConn{}}
@@ -60,7 +63,7 @@ func (p *Pool) closeIdle(olderThan time.Duration) {
 			if time.Since(conn.since) < olderThan {
 				return false
 			}
-			go conn.Close() // Closing TLS writes, and so may block.
+			conn.discard()
 			return true
 		})
 	}
@@ -116,7 +119,7 @@ func (p *Pool) forget(address string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, conn := range p.idle[address] {
-		go conn.Close()
+		conn.discard()
 	}
 	delete(p.idle, address)
 }

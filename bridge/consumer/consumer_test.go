@@ -125,8 +125,8 @@ func (g *group) lag() int64 {
 	return lags[0].Lag
 }
 
-func (g *group) awaitLag(want int64) {
-	require.Eventually(g.t, func() bool { return g.lag() == want }, patience, 100*time.Millisecond)
+func (g *group) catchUp() {
+	require.Eventually(g.t, func() bool { return g.lag() == 0 }, patience, 100*time.Millisecond)
 }
 
 func (g *group) rewind() {
@@ -213,7 +213,7 @@ func TestWhatKeepsFailingGoesToTheDeadLetterTopic(t *testing.T) {
 		return nil
 	})
 	require.Equal(t, []string{"a2"}, g.take(1))
-	g.awaitLag(0)
+	g.catchUp()
 
 	letters, originals := testbed.Records(t, g.kafka, g.DeadLetterTopic), testbed.Records(t, g.kafka, g.Topics[0])
 	require.Len(t, letters, 2)
@@ -282,9 +282,9 @@ func TestCrashesRebalancesAndReplayTogether(t *testing.T) {
 	require.Eventually(t, func() bool { return strings.Contains(child.Output(), "15") }, patience, tick)
 	child.Stop(os.Kill)
 	stopSecond := g.start(slowly)
-	g.awaitLag(0)
+	g.catchUp()
 	batch(10, 18) // Too late for any window, and a copy.
-	g.awaitLag(0)
+	g.catchUp()
 	require.NoError(t, errors.Join(stopFirst(), stopSecond()))
 
 	live := append(childSaw(), g.take(1)...)
@@ -298,7 +298,7 @@ func TestCrashesRebalancesAndReplayTogether(t *testing.T) {
 	g.rewind()
 	g.start(nil)
 	g.start(nil)
-	g.awaitLag(0)
+	g.catchUp()
 	replayed := map[string]bool{}
 	for _, event := range g.take(len(all)) {
 		require.True(t, strings.HasSuffix(event, "+again"), event)

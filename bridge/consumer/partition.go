@@ -10,7 +10,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/bus"
 	"github.com/hookbus/hookbus/bridge/bus/stream"
-	"github.com/hookbus/hookbus/schema"
 )
 
 const (
@@ -67,7 +66,7 @@ func (p *partition) fetch(ctx context.Context, from int64, fetched chan<- []*ite
 		items, now := make([]*item, len(records)), time.Now()
 		for i, record := range records {
 			items[i] = &item{Record: record, fetched: now}
-			items[i].event, items[i].corrupt = schema.Decode(record.Value)
+			items[i].event, items[i].corrupt = record.Event()
 		}
 		select {
 		case fetched <- items:

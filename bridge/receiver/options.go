@@ -44,6 +44,10 @@ type Limits struct {
 // MaxWaiting is the share of InFlight that may wait for Redis and Kafka.
 func (l Limits) MaxWaiting() int64 { return int64(l.InFlight) / 2 }
 
+// Heap is the size at which the garbage collector should work harder. Left
+// alone, it lets a flood's garbage double all that the limits hold.
+func (l Limits) Heap() int64 { return 2*int64(l.InFlight) + 48<<20 }
+
 func (l Limits) validate() error {
 	least := yamlfile.Size(4 * buffers.Size(int(l.Body)))
 	switch {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/hookbus/hookbus/bridge/bus/stream"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -68,14 +68,11 @@ func (c *cli) report(result any, text func()) error {
 	return encoder.Encode(result)
 }
 
-// envelope prints a record on one line. Numbers and strings keep their spelling.
-func (c *cli) envelope(value []byte) error {
-	line := bytes.NewBuffer(make([]byte, 0, len(value)+1))
-	if err := json.Compact(line, value); err != nil {
-		return err
+func (c *cli) envelope(record stream.Record) error {
+	line, err := record.Line()
+	if err == nil {
+		_, err = c.stdout.Write(line)
 	}
-	line.WriteByte('\n')
-	_, err := line.WriteTo(c.stdout)
 	return err
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,9 @@ func (c *cli) serve() *cobra.Command {
 				return err
 			}
 			defer flush()
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(setup.Config.Limits.Heap())
+			}
 			bridge, err := app.New(cmd.Context(), setup, app.Options{Log: log, Version: buildVersion(), Source: source, Reload: reload})
 			if err != nil {
 				return err

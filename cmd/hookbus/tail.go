@@ -46,13 +46,13 @@ func (c *cli) tail() *cobra.Command {
 			c.tell("following %d topics; Ctrl-C stops", len(names))
 		}
 		err = scan(cmd.Context(), spans, func(record stream.Record) error {
-			event, err := schema.Decode(record.Value)
+			event, err := record.Event()
 			switch {
 			case err != nil:
 				c.tell("%s at offset %d: %v", record.Place, record.Offset, err)
 			case len(types) > 0 && !slices.ContainsFunc(types, func(pattern string) bool { return hasType(&event, pattern) }):
 			case c.json:
-				return c.envelope(record.Value)
+				return c.envelope(record)
 			default:
 				c.say("%s  %s", event.RecordedTime.Format(clock), describe(&event))
 			}

@@ -49,7 +49,7 @@ func (c *cli) trace() *cobra.Command {
 			e := &step.Event
 			if !c.json {
 				rows = append(rows, []any{e.Time.Format(clock), e.Type, e.Subject, e.Status, e.RecordedTime.Format(clock), notes(step)})
-			} else if err := c.envelope(step.Record.Value); err != nil {
+			} else if err := c.envelope(step.Record); err != nil {
 				return err
 			}
 		}

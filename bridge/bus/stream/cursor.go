@@ -16,16 +16,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/bus"
 )
 
-// Record is a message read from Kafka.
-type Record struct {
-	bus.Place
-	Offset int64
-	// Published is the record's Kafka timestamp.
-	Published  time.Time
-	Key, Value []byte
-	Headers    []protocol.Header
-}
-
 // Cursor reads one partition in order. It is for one goroutine.
 type Cursor struct {
 	Pool  *bus.Pool

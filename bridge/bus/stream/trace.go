@@ -44,7 +44,10 @@ func (s Scanner) Trace(ctx context.Context, topics []string, id string, everywhe
 	needle := []byte(id)
 	if everywhere {
 		escaped := strings.ContainsAny(id, `"\`)
-		s.Keep = func(_, value []byte) bool { return escaped || bytes.Contains(attributes(value), needle) }
+		s.Keep = func(_, value []byte) bool {
+			attributes, _ := split(value)
+			return escaped || bytes.Contains(attributes, needle)
+		}
 	} else {
 		spans = holding(spans, needle)
 		s.Keep = func(key, _ []byte) bool { return bytes.Equal(key, needle) }
@@ -52,7 +55,7 @@ func (s Scanner) Trace(ctx context.Context, topics []string, id string, everywhe
 
 	t := tracer{places: map[string]int{}, newest: map[string]*schema.Event{}}
 	err = s.Scan(ctx, spans, func(record Record) error {
-		e, err := schema.Decode(record.Value)
+		e, err := record.Event()
 		if err != nil {
 			t.Unreadable++
 		} else if slices.Contains([]string{e.Subject, e.ID, e.OrderID, e.SubscriptionID, e.TransactionID, e.ConsumerID}, id) {
@@ -62,13 +65,6 @@ func (s Scanner) Trace(ctx context.Context, topics []string, id string, everywhe
 	})
 	slices.SortStableFunc(t.Steps, func(a, b Step) int { return a.Event.Time.Compare(b.Event.Time) })
 	return &t.Timeline, err
-}
-
-// attributes returns the part of an envelope before its data, which the bridge
-// writes last. A quotation mark within an attribute is escaped, so cannot mislead.
-func attributes(value []byte) []byte {
-	before, _, _ := bytes.Cut(value, []byte(`,"datacontenttype":"application/json","data`))
-	return before
 }
 
 // holding keeps, of each topic's spans, the one that holds the key.

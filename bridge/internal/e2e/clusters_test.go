@@ -129,7 +129,8 @@ super.users=User:ANONYMOUS`, plain, controller, overTLS, mutual, overSASL, files
 func requireDeduplicates(t *testing.T, r *rig.Replica) {
 	require.Eventually(t, func() bool {
 		body := rig.Payment("p")
-		return r.Post("yuno", body).Outcome == bridge.Published && r.Post("yuno", body).Outcome == bridge.Duplicate
+		first, second := r.Post("yuno", body), r.Post("yuno", body)
+		return first.Outcome == bridge.Published && second.Outcome == bridge.Duplicate
 	}, rig.Patience, rig.Tick)
 	for range 20 {
 		body := rig.Payment("p")

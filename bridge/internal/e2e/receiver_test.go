@@ -208,7 +208,8 @@ func TestSecretsAndCertificatesRotateWithNoLostDelivery(t *testing.T) {
 	var done atomic.Bool
 	var traffic sync.WaitGroup
 	traffic.Go(func() {
-		for ; !done.Load() && assert.Equal(t, 200, status(t, r, signedWith(t, "constant"))); time.Sleep(10 * time.Millisecond) {
+		for !done.Load() && assert.Equal(t, 200, status(t, r, signedWith(t, "constant"))) {
+			time.Sleep(10 * time.Millisecond)
 		}
 	})
 	defer traffic.Wait()

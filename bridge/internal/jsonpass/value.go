@@ -59,7 +59,10 @@ func (v Value) Children() iter.Seq[Value] {
 			return
 		}
 		nodes := v.doc.nodes
-		for i := v.index + 1; i < nodes[v.index].next && yield(Value{v.doc, i}); i = nodes[i].next {
+		for i := v.index + 1; i < nodes[v.index].next; i = nodes[i].next {
+			if !yield(Value{v.doc, i}) {
+				return
+			}
 		}
 	}
 }

@@ -28,7 +28,10 @@ import (
 const Secret = "the secret of the test endpoints"
 
 // Patience and Tick suit require.Eventually on a busy machine.
-const Patience, Tick = time.Minute, 20 * time.Millisecond
+const (
+	Patience = time.Minute
+	Tick     = 20 * time.Millisecond
+)
 
 // FewTopics is quicker to create than the default set. More entries may be appended.
 const FewTopics = `topics:

@@ -1,0 +1,63 @@
+package stream_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/internal/testbed"
+	"github.com/hookbus/hookbus/schema"
+)
+
+func TestMain(m *testing.M) { testbed.Main(m) }
+
+const head = `{"specversion":"1.0","id":"1","source":"/a/b","type":"t","time":"2026-03-01T10:00:00Z","timesource":"payload"`
+
+func FuzzEventIsTheSameAsDecode(f *testing.F) {
+	for _, rest := range []string{
+		`,"data":{"a":"\ud800","a":1}}`, `,"data": {} }`, `,"data":{},"subject":"last"}`, `,"x":{"y":1,"data":2}}`, `,"data":}`, `,"data":{]}`, `,"data":null}`, `,"data_base64":""}`,
+	} {
+		f.Add([]byte(head + rest))
+	}
+	f.Fuzz(func(t *testing.T, value []byte) {
+		want, wantErr := schema.Decode(value)
+		got, err := stream.Record{Value: value}.Event()
+		require.Equal(t, []any{want, wantErr}, []any{got, err})
+	})
+}
+
+func TestAScanReadsExactlyItsSpansAndATraceOnlyItsPartition(t *testing.T) {
+	conn, topic := testbed.Get(t).Connection(), testbed.Unique()
+	testbed.CreateTopic(t, conn, topic, 2)
+	var records []kafka.Message
+	for i := range 300 { // Several fetches' worth, in the partitions of "a" and "d".
+		key := []string{"a", "d", "d"}[i%3]
+		value := strings.Replace(head, `"id":"1"`, fmt.Sprintf(`"id":"%d","subject":%q`, i, key), 1) + `,"data":"` + strings.Repeat("x", 20_000) + `"}`
+		records = append(records, kafka.Message{Key: []byte(key), Value: []byte(value)})
+	}
+	testbed.Write(t, conn, topic, records...)
+	var read int64
+	scanner := stream.Scanner{Pool: conn.Pool(), Progress: func(done, _ int64) { read = done }}
+	defer scanner.Pool.Close()
+
+	next := int64(7)
+	span := bus.Span{Place: bus.Place{Topic: topic, Partition: bus.Partition([]byte("d"), 2)}, From: next, To: 193}
+	require.NoError(t, scanner.Scan(t.Context(), []bus.Span{span}, func(r stream.Record) error {
+		require.Equal(t, next, r.Offset)
+		next++
+		return nil
+	}))
+	require.Equal(t, span.To, next)
+
+	for everywhere, want := range map[bool]int64{false: 100, true: 300} {
+		timeline, err := scanner.Trace(t.Context(), []string{topic}, "a", everywhere)
+		require.NoError(t, err)
+		require.Len(t, timeline.Steps, 100)
+		require.Equal(t, want, read)
+	}
+}
