@@ -60,7 +60,7 @@ func (d *Delivery) Normalize() {
 func (d *Delivery) recognise(doc *jsonpass.Document) error {
 	provider, event := d.Endpoint.Provider, &d.Event
 	name := provider.Read(doc.Root(), event)
-	if name == "" || len(name) > maxName || strings.ContainsFunc(name, unfit) {
+	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || strings.ContainsFunc(name, unfit) {
 		return errNoType
 	}
 	event.Type, event.Data = provider.Name+"."+name, doc.Bytes()

@@ -131,6 +131,12 @@ func TestEveryShapeIsRecognised(t *testing.T) {
 	}
 }
 
+func TestABodyWithTooLittleToGoOnIsQuarantined(t *testing.T) {
+	for _, body := range []string{`{}`, `{"type_event":5}`, `{"type_event":" "}`, `{"type":"payment"}`, `{"payment":{}}`, `{"recipient_id":null}`} {
+		require.Equal(t, schema.TypeQuarantined, normalize(atYuno, body).Type, body)
+	}
+}
+
 func TestV1AndV2HaveTheSameAttributes(t *testing.T) {
 	const payment = `{"id":"p","account_id":"a","status":"SUCCEEDED","sub_status":"APPROVED","merchant_order_id":"o",
 		"subscription_code":"s","transactions":{"id":"t","type":"PURCHASE"},@}`

@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"net"
 	"path/filepath"
@@ -32,6 +33,7 @@ func Start(kafkaAddress, dataDir string) (_ *Servers, err error) {
 	}()
 	options := []kfake.Opt{
 		kfake.NumBrokers(1),
+		kfake.ClusterID("embedded-" + cmp.Or(dataDir, rand.Text())), // It scopes what Redis remembers.
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.ListenFn(func(network, _ string) (net.Listener, error) { return net.Listen(network, kafkaAddress) }),
 	}

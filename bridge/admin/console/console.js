@@ -90,8 +90,12 @@ function showTable(columns, rows, note) {
     const line = element('tr', {}, ...Object.values(columns).map((cell) => element('td', {}, ...[cell(row) ?? ''].flat())));
     if ('offset' in row) {
       Object.assign(line, { tabIndex: 0, className: 'event' });
-      line.onclick = (click) => click.target.closest('a') || showEnvelope(row);
-      line.onkeyup = (key) => key.key === 'Enter' && key.target === line && showEnvelope(row);
+      line.addEventListener('click', ({ target }) => target.closest('a') || showEnvelope(row));
+      line.addEventListener('keydown', (key) => {
+        if (key.key !== 'Enter' || key.target !== line) return;
+        key.preventDefault();
+        showEnvelope(row);
+      });
     }
     return line;
   }));
@@ -218,7 +222,9 @@ find('#search').onsubmit = (submit) => {
   const hash = `#trace?${new URLSearchParams({ id: resource.value.trim(), ...(all.checked && { all: '' }) })}`;
   hash === location.hash ? route() : location.hash = hash;
 };
-find('dialog').onclick = (click) => click.target === click.currentTarget && click.offsetX < 0 && click.target.close();
+find('dialog').addEventListener('click', ({ target, currentTarget, offsetX }) => {
+  if (target === currentTarget && offsetX < 0) target.close(); // The backdrop.
+});
 addEventListener('hashchange', route);
 route();
 poll(5000, showStatus);

@@ -29,21 +29,24 @@ type routing struct {
 
 // watch is the state of the refreshes.
 type watch struct {
-	mu      sync.Mutex
-	topics  []string
-	brokers map[string]*broker
-	changed chan struct{}
+	mu sync.Mutex
+	// topics are in use, and retired were until the last reload: a delivery may still be on its way to one.
+	topics, retired []string
+	brokers         map[string]*broker
+	changed         chan struct{}
 }
 
 // Changed signals that a topic is gone, or that another cluster is answering.
 func (p *Publisher) Changed() <-chan struct{} { return p.changed }
 
-// Refresh learns who leads the topics, and those of earlier calls.
+// Refresh learns who leads the given topics or, without any, the last that were given.
 func (p *Publisher) Refresh(ctx context.Context, topics ...string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.topics = slices.Compact(slices.Sorted(slices.Values(append(p.topics, topics...))))
-	layout, err := p.pool.Layout(ctx, p.topics)
+	if len(topics) > 0 && !slices.Equal(topics, p.topics) {
+		p.topics, p.retired = topics, p.topics
+	}
+	layout, err := p.pool.Layout(ctx, slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.topics, p.retired)))))
 	if ctx.Err() == nil {
 		p.observer.Exchanged(bridge.Kafka, 0, err)
 	}
@@ -58,7 +61,7 @@ func (p *Publisher) Refresh(ctx context.Context, topics ...string) error {
 		}
 	}
 	for name, topic := range layout.Topics {
-		if errors.Is(topic.Err, kafka.UnknownTopicOrPartition) {
+		if errors.Is(topic.Err, kafka.UnknownTopicOrPartition) && slices.Contains(p.topics, name) {
 			notify(p.changed)
 		}
 		for _, partition := range topic.Partitions {

@@ -75,6 +75,9 @@ func read(body jsonpass.Value, event *schema.Event) string {
 		// In the older envelope a reversal's data has an id of its own.
 		event.Subject, event.Refetch = transfer, ""
 	}
+	if event.Subject == "" && strings.HasSuffix(name, "."+unknown) {
+		return "" // One familiar member is too little to go on.
+	}
 	return name
 }
 
