@@ -148,6 +148,9 @@ func TestV1AndV2HaveTheSameAttributes(t *testing.T) {
 	}
 	require.Nil(t, v1.Attempt)
 	require.EqualValues(t, 2, *v2.Attempt)
+	for retry, want := range map[string]*int32{"2": new(int32(2)), "2.0": new(int32(2)), "2.5": nil, "2147483648": nil, `"NaN"`: nil} {
+		require.Equal(t, want, normalize(atYuno, `{"type_event":"a.b","retry":`+retry+`}`).Attempt, retry)
+	}
 }
 
 func TestTimesAreReadInAnyUnambiguousSpelling(t *testing.T) {

@@ -92,7 +92,7 @@ var epoch = time.Now().UTC().Truncate(time.Second)
 
 func stamp(t time.Time) []byte { return []byte(t.Format("2006-01-02T15:04:05.000000Z")) }
 
-// create makes up an event. Yuno's share resources, and so idempotency keys, in fours.
+// create makes up an event. Several of Yuno's share a resource, and all an idempotency key.
 func (p *providers) create(r *round, k *kind, resource string) (*event, []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -103,7 +103,10 @@ func (p *providers) create(r *round, k *kind, resource string) (*event, []byte) 
 		}
 	}
 	if p.count++; resource == "" {
-		resource = fmt.Sprint("r", p.count/map[*bridge.Provider]int{yuno.Provider: 4, paylead.Provider: 1}[k.provider])
+		resource = fmt.Sprint("r", p.count)
+		if k.provider == yuno.Provider {
+			resource = fmt.Sprint("r", p.count/16)
+		}
 	}
 	body := bytes.ReplaceAll(p.samples[k.name], []byte("RESOURCE"), []byte(resource))
 	body = bytes.ReplaceAll(body, stamp(epoch), stamp(epoch.Add(time.Duration(p.count)*time.Microsecond)))

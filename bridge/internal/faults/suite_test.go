@@ -20,7 +20,7 @@ import (
 var (
 	leastFaults = flag.Int("faults", 0, "run the suite, with every fault once and then mixed pairs up to this many")
 	leastEvents = flag.Int("events", 0, "go on without faults until this many events have been sent")
-	rate        = flag.Int("rate", 300, "new events per second")
+	rate        = flag.Int("rate", 300, "new events per second; four times that in rounds with no fault")
 	seed        = flag.Uint64("seed", 0, "seed of the faults and the traffic (default: a new one)")
 	only        = flag.String("only", "", "use only the faults whose names contain this")
 )
@@ -70,7 +70,11 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	}
 	flowing, stop := context.WithCancel(w.t.Context())
 	defer stop()
-	w.pending.Go(func() { w.flow(flowing, r, *rate) })
+	perSecond := *rate
+	if len(chosen) == 0 {
+		perSecond *= 4
+	}
+	w.pending.Go(func() { w.flow(flowing, r, perSecond) })
 	time.Sleep(time.Duration(300+random.IntN(400)) * time.Millisecond)
 
 	var strikes sync.WaitGroup

@@ -79,7 +79,8 @@ func StartBroker(t testing.TB, clusterID, properties string, formatArgs ...strin
 	file := filepath.Join(dir, "kafka.properties")
 	require.NoError(t, os.WriteFile(file, []byte(properties+"\nlog.dirs="+filepath.Join(dir, "data")+"\n"), 0o600))
 	argv := append([]string{filepath.Join(Root(), ".ci", "servers"), "broker", file}, formatArgs...)
-	return StartProcess(t, []string{"KAFKA_CLUSTER_ID=" + clusterID}, argv...)
+	// Without the optimising compiler it starts sooner, and these brokers start often.
+	return StartProcess(t, []string{"KAFKA_CLUSTER_ID=" + clusterID, "JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1"}, argv...)
 }
 
 // StartRedis runs redis-server at address, without persistence, and waits for

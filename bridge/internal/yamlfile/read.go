@@ -28,7 +28,7 @@ func Read(data []byte) (map[string]any, error) {
 	case err != nil && strings.Contains(err.Error(), "anchor"): // Its text would quote a secret.
 		return nil, errors.New("a value begins with * or &: put it in quotes")
 	case err != nil:
-		return nil, fmt.Errorf("%w (indent with spaces, and quote values that have symbols, such as \"${NAME}\")", err)
+		return nil, fmt.Errorf("%w (look for tabs, no-break spaces and ``` from a paste, and quote values that have symbols, such as \"${NAME}\")", err)
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return nil, errors.New("there is more after a line of ---: keep to one document")

@@ -63,7 +63,7 @@ func read(body jsonpass.Value, event *schema.Event) string {
 	event.OrderID = bridge.Attribute(resource.Get("merchant_order_id"))
 	event.SubscriptionID = bridge.Attribute(resource.Get("subscription_id"), resource.Get("subscription_code"))
 	event.TransactionID = idOf(trigger(resource), []string{"id", "code"})
-	if attempt, err := strconv.ParseInt(body.Get(retryCounter).Text(), 10, 32); err == nil {
+	if attempt, err := strconv.ParseFloat(body.Get(retryCounter).Text(), 64); err == nil && attempt == float64(int32(attempt)) {
 		event.Attempt = new(int32(attempt))
 	}
 
