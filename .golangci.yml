@@ -21,7 +21,7 @@ linters:
             - github.com/hookbus/hookbus/schema
             - github.com/hookbus/hookbus/bridge/internal
         only-app-and-cmd-wire:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/app/*.go", "!**/bridge/internal/rig/*.go"]
+          files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/app/*.go", "!**/bridge/bench/*.go", "!**/bridge/internal/{rig,contract}/*.go"]
           deny:
             - {pkg: github.com/hookbus/hookbus/bridge/config, desc: take the package's own options instead}
             - {pkg: github.com/hookbus/hookbus/bridge/app, desc: imports point inward}

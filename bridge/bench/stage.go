@@ -22,12 +22,11 @@ import (
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/app"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/bus"
 	"github.com/hookbus/hookbus/bridge/bus/cluster"
 	"github.com/hookbus/hookbus/bridge/internal/lab"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/secret"
 	"github.com/hookbus/hookbus/bridge/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/topics"
@@ -47,8 +46,6 @@ const sharedSecret = "a secret for the benchmark, and nothing else"
 
 //go:embed bento.yaml
 var bentoConfig []byte
-
-var providers = []*bridge.Provider{yuno.Provider, paylead.Provider}
 
 // stage is a server with a Redis and topics of its own.
 type stage struct {
@@ -107,7 +104,7 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	if w.redact {
 		declared = append(declared, "  - {name: redacted, families: [yuno.payment], redact: {preset: minimal}}\n"...)
 	}
-	if s.topics, err = topics.Parse(declared, s.prefix, providers); err != nil {
+	if s.topics, err = topics.Parse(declared, s.prefix, app.Providers); err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, func() {
@@ -188,7 +185,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 
 	var endpoints []object
 	s.signers = map[string]*auth.Methods{}
-	for _, provider := range providers {
+	for _, provider := range app.Providers {
 		endpoint := object{"name": provider.Name, "provider": provider.Name, "hmac": object{"secrets": sharedSecret}}
 		if w.oauth2 {
 			endpoint["oauth2"] = object{"issuer": signing.OAuth2.Issuer, "audience": lab.Audience}

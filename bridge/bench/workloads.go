@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/app"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 )
@@ -97,7 +98,7 @@ func chargebacks(size int) func() []body {
 }
 
 func everyEvent() (bodies []body) {
-	for _, provider := range []*bridge.Provider{yuno.Provider, paylead.Provider} {
+	for _, provider := range app.Providers {
 		for _, kind := range provider.Catalog {
 			bodies = append(bodies, sample(provider, kind.Name))
 		}

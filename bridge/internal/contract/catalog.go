@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/app"
 	"github.com/hookbus/hookbus/bridge/topics"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -23,14 +24,14 @@ type message struct {
 }
 
 func channels() ([]channel, error) {
-	declared, err := topics.Parse(hookbus.TopicsYAML, "", providers)
+	declared, err := topics.Parse(hookbus.TopicsYAML, "", app.Providers)
 	if err != nil {
 		return nil, err
 	}
 	byTopic := map[string][]message{
 		declared.Quarantine(): {{eventType: schema.TypeQuarantined, summary: "An authentic body was not understood."}},
 	}
-	for _, provider := range providers {
+	for _, provider := range app.Providers {
 		routes, err := declared.Routes(provider)
 		if err != nil {
 			return nil, err

@@ -14,14 +14,11 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
+	"github.com/hookbus/hookbus/bridge/app"
 	"github.com/hookbus/hookbus/schema"
 )
 
 type object = map[string]any
-
-var providers = []*bridge.Provider{yuno.Provider, paylead.Provider}
 
 func envelope() object {
 	text := func(description string) object {
@@ -41,7 +38,7 @@ func envelope() object {
 		return attribute
 	}
 	var names, families []string
-	for _, provider := range providers {
+	for _, provider := range app.Providers {
 		names, families = append(names, provider.Name), append(families, provider.Families()...)
 	}
 	return object{

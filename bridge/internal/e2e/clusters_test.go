@@ -56,7 +56,7 @@ ssl.truststore.location=%[7]s
 ssl.principal.mapping.rules=RULE:^CN=(.*)$/$1/
 listener.name.mutual.ssl.client.auth=required
 sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
-listener.name.sasl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_bridge="secret" user_reader="secret";
+listener.name.sasl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_bridge="secret" user_reader="secret" user_admin="secret";
 listener.name.sasl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 listener.name.sasl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
@@ -90,8 +90,10 @@ super.users=User:ANONYMOUS`, plain, controller, overTLS, mutual, overSASL, files
 	requireFails(t, d.Run("serve"), "SASL Authentication Failed")
 	d.Configure(fmt.Sprintf("kafka: {brokers: %q, tls: {enabled: true}}", overTLS))
 	requireFails(t, d.Run("serve"), "unknown authority")
-	d.Configure("")
-	d.Must("topics", "apply")
+	grant("admin", kafka.ResourceTypeTopic, kafka.ACLOperationTypeCreate, kafka.ACLOperationTypeAlter, kafka.ACLOperationTypeAlterConfigs, kafka.ACLOperationTypeDescribeConfigs)
+	testbed.CreateTopic(t, root, d.Prefix+"payment", 1, "cleanup.policy", "compact")
+	d.Configure(as("plain", "admin", "secret"))
+	d.Must("topics", "apply", "--add-partitions")
 
 	for i, config := range []string{
 		fmt.Sprintf("kafka: {brokers: %q, tls: {ca: %q}, compression: zstd}", overTLS, ca),
@@ -194,7 +196,9 @@ func TestRedisCluster(t *testing.T) {
 	for range 3 {
 		_, busPort, _ := net.SplitHostPort(lab.FreeAddress())
 		nodes = append(nodes, lab.FreeAddress())
-		servers = append(servers, testbed.StartRedis(t, nodes[len(nodes)-1], []string{"cluster-enabled yes", "cluster-port " + busPort}))
+		servers = append(servers, testbed.StartRedis(t, nodes[len(nodes)-1], []string{
+			"cluster-enabled yes", "cluster-port " + busPort, "user hookbus on >p ~hb:* +set +get +del +eval +info +cluster|slots +command",
+		}))
 	}
 	output(t, "", append([]string{"redis-cli", "--cluster-yes", "--cluster", "create"}, nodes...)...)
 	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: nodes})
@@ -211,7 +215,7 @@ func TestRedisCluster(t *testing.T) {
 	}
 	require.Eventually(t, healthy, rig.Patience, rig.Tick)
 
-	d.Configure(fmt.Sprintf("redis: {cluster: %q}", nodes[0]))
+	d.Configure(fmt.Sprintf("redis: {cluster: %q, username: hookbus, password: p}", nodes[0]))
 	r := d.Start()
 	requireDeduplicates(t, r)
 	requireDeduplicates(t, r)

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -48,7 +49,8 @@ type replica struct {
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{t: t}
-	kafka := w.startKafka()
+	kafka, brokers := startKafka(t, "broker.session.timeout.ms=3000\nreplica.lag.time.max.ms=4000")
+	w.brokers = brokers
 	w.redis = testbed.StartSentinel(t)
 	var err error
 	w.toKafka, err = lab.NewKafkaRelay(kafka.Brokers, 0)
@@ -62,7 +64,6 @@ func newWorld(t *testing.T, seed uint64) *world {
 		redis: {sentinel: {master: main, addresses: %q}}}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0]))
 	d.Write("topics.yaml", topicsYAML)
 	w.checker = &checker{deployment: d, providers: newProviders(seed, w.balance)}
-	w.await("three brokers", func() bool { layout := w.layout(); return layout != nil && len(layout.Brokers) == 3 })
 	for i := range w.replicas {
 		r := &replica{Replica: d.Serve()}
 		w.replicas[i] = r
@@ -78,25 +79,34 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 // startKafka gives the controller a process of its own, so that two brokers can
 // fail without taking the quorum along.
-func (w *world) startKafka() (kafka bus.Connection) {
+func startKafka(t *testing.T, timeouts string) (kafka bus.Connection, brokers []*lab.Process) {
 	const clusterID = "ZmF1bHQtc3VpdGUtMDAwMQ"
 	controller := lab.FreeAddress()
-	shared := "controller.quorum.voters=9@" + controller + `
+	shared := timeouts + "\ncontroller.quorum.voters=9@" + controller + `
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
-broker.session.timeout.ms=3000
 broker.heartbeat.interval.ms=400
-replica.lag.time.max.ms=4000
 replica.fetch.backoff.ms=200
 auto.leader.rebalance.enable=false
 log.segment.bytes=33554432
 `
-	testbed.StartBroker(w.t, clusterID, shared+"node.id=9\nprocess.roles=controller\nlisteners=CONTROLLER://"+controller)
+	testbed.StartBroker(t, clusterID, shared+"node.id=9\nprocess.roles=controller\nlisteners=CONTROLLER://"+controller)
 	for id := range 3 {
 		address := lab.FreeAddress()
 		kafka.Brokers = append(kafka.Brokers, address)
-		w.brokers = append(w.brokers, testbed.StartBroker(w.t, clusterID, fmt.Sprintf("%snode.id=%d\nprocess.roles=broker\nlisteners=PLAINTEXT://%s", shared, id, address)))
+		brokers = append(brokers, testbed.StartBroker(t, clusterID, fmt.Sprintf("%snode.id=%d\nprocess.roles=broker\nlisteners=PLAINTEXT://%s", shared, id, address)))
 	}
-	return kafka
+	for id, broker := range brokers {
+		pool := bus.Connection{Brokers: kafka.Brokers[id : id+1]}.Pool()
+		require.NoError(t, broker.Await(func() error {
+			layout, err := pool.Layout(t.Context(), nil)
+			if err == nil && len(layout.Brokers) < 3 {
+				err = errors.New("it does not see the others")
+			}
+			return err
+		}))
+		pool.Close()
+	}
+	return kafka, brokers
 }
 
 func (w *world) balance() (*rig.Replica, func() bool) {
