@@ -97,7 +97,7 @@ func parseText(_, to reflect.Type, value any) (any, error) {
 	}
 	switch to {
 	case reflect.TypeFor[time.Duration]():
-		return ParseDuration(text)
+		return parseDuration(text)
 	case reflect.TypeFor[Size]():
 		size, err := humanize.ParseBytes(text)
 		if err != nil || size > 1<<40 || strings.Contains(text, ",") {
@@ -124,8 +124,8 @@ func parseText(_, to reflect.Type, value any) (any, error) {
 	return value, nil
 }
 
-// ParseDuration reads a Go duration, in which d and w are units too.
-func ParseDuration(text string) (time.Duration, error) {
+// parseDuration reads a Go duration, in which d and w are units too.
+func parseDuration(text string) (time.Duration, error) {
 	// A capital M is left to fail, as it could mean months.
 	d, err := str2duration.ParseDuration(strings.NewReplacer(" ", "", "W", "w", "D", "d", "H", "h", "S", "s").Replace(text))
 	if err != nil || d < 0 {
