@@ -2,6 +2,8 @@ package stream
 
 import (
 	"bytes"
+	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -40,11 +42,17 @@ func (r Record) Event() (schema.Event, error) {
 // lenient takes all that the bridge does.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// Line returns the record's value on one line. Numbers and strings keep their spelling.
+// Line returns the record's value on one line. Numbers and strings keep their
+// spelling, but for the controls that JSON allows and a terminal could obey.
 func (r Record) Line() ([]byte, error) {
 	line, err := jsontext.AppendFormat(make([]byte, 0, len(r.Value)+1), r.Value, append(slices.Clip(lenient), jsontext.PreserveRawStrings(true))...)
+	if bytes.IndexByte(line, 0xC2) >= 0 { // In UTF-8 they all begin so.
+		line = controls.ReplaceAllFunc(line, func(control []byte) []byte { return fmt.Appendf(nil, `\u%04x`, control[1]) })
+	}
 	return append(line, '\n'), err
 }
+
+var controls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
 
 // split cuts an envelope before its data, and drops the closing brace. A
 // quotation mark within an attribute is escaped, so cannot mislead. For a record

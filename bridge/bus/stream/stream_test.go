@@ -31,6 +31,12 @@ func FuzzEventIsTheSameAsDecode(f *testing.F) {
 	})
 }
 
+func TestALineKeepsItsSpellingButCannotDriveATerminal(t *testing.T) {
+	line, err := stream.Record{Value: []byte("{\n \"n\": 10.10, \"s\": \"<&> \\u00f1 £ \u009b2J\"}")}.Line()
+	require.NoError(t, err)
+	require.Equal(t, `{"n":10.10,"s":"<&> \u00f1 £ \u009b2J"}`+"\n", string(line))
+}
+
 func TestAScanReadsExactlyItsSpansAndATraceOnlyItsPartition(t *testing.T) {
 	conn, topic := testbed.Get(t).Connection(), testbed.Unique()
 	testbed.CreateTopic(t, conn, topic, 2)
