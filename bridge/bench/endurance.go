@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/internal/lab"
 	"github.com/hookbus/hookbus/bridge/sender"
 )
 
@@ -117,9 +117,8 @@ func (b *Bench) Soak(ctx context.Context, length time.Duration, report func(Vita
 		metrics, err := s.askAdmin(ctx, "/metrics")
 		v := Vitals{After: time.Since(began), Events: l.taken.Load()}
 		for name, into := range map[string]*float64{"process_resident_memory_bytes": &v.Resident, "go_goroutines": &v.Goroutines, "process_open_fds": &v.Descriptors} {
-			_, rest, _ := strings.Cut(string(metrics), "\n"+name+" ")
-			_, errScan := fmt.Sscan(rest, into)
-			err = errors.Join(err, errScan)
+			value, errFind := lab.Metric(string(metrics), name)
+			*into, err = value, errors.Join(err, errFind)
 		}
 		if err = errors.Join(errLoad, err); err != nil {
 			return err

@@ -38,6 +38,11 @@ func (p *Pool) Spans(ctx context.Context, topics []string, from Moment) ([]Span,
 	if err != nil {
 		return nil, err
 	}
+	return p.SpansFrom(ctx, topics, starts)
+}
+
+// SpansFrom is Spans from given offsets, and from 0 in a partition that has none.
+func (p *Pool) SpansFrom(ctx context.Context, topics []string, starts map[Place]int64) ([]Span, error) {
 	ends, err := p.Offsets(ctx, topics, Latest)
 	if err != nil {
 		return nil, err

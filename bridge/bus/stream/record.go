@@ -11,6 +11,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 
 	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -28,7 +29,7 @@ type Record struct {
 // encoding/json the payload, which the bridge writes last. Data is part of Value.
 func (r Record) Event() (schema.Event, error) {
 	head, data := split(r.Value)
-	if !jsontext.Value(data).IsValid(lenient...) {
+	if !jsontext.Value(data).IsValid(jsonpass.Lenient...) {
 		return schema.Decode(r.Value)
 	}
 	event, err := schema.Decode(slices.Concat(head, []byte("0}")))
@@ -39,13 +40,10 @@ func (r Record) Event() (schema.Event, error) {
 	return event, nil
 }
 
-// lenient takes all that the bridge does.
-var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
-
 // Line returns the record's value on one line. Numbers and strings keep their
 // spelling, but for the controls that JSON allows and a terminal could obey.
 func (r Record) Line() ([]byte, error) {
-	line, err := jsontext.AppendFormat(make([]byte, 0, len(r.Value)+1), r.Value, append(slices.Clip(lenient), jsontext.PreserveRawStrings(true))...)
+	line, err := jsontext.AppendFormat(make([]byte, 0, len(r.Value)+1), r.Value, append(slices.Clip(jsonpass.Lenient), jsontext.PreserveRawStrings(true))...)
 	if bytes.IndexByte(line, 0xC2) >= 0 { // In UTF-8 they all begin so.
 		line = controls.ReplaceAllFunc(line, func(control []byte) []byte { return fmt.Appendf(nil, `\u%04x`, control[1]) })
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -101,13 +100,9 @@ func (s Scanner) Follow(ctx context.Context, spans []bus.Span, visit func(Record
 			topics, read[span.Place] = append(topics, span.Topic), span.To
 		}
 		pause.For(ctx, followEvery)
-		ends, err := s.Pool.Offsets(ctx, slices.Compact(topics), bus.Latest)
-		if err != nil {
+		var err error
+		if spans, err = s.Pool.SpansFrom(ctx, slices.Compact(topics), read); err != nil {
 			return err
-		}
-		spans = spans[:0]
-		for _, place := range slices.SortedFunc(maps.Keys(ends), bus.Place.Compare) {
-			spans = append(spans, bus.Span{Place: place, From: read[place], To: ends[place]})
 		}
 	}
 }

@@ -23,6 +23,10 @@ var (
 	ErrTooDeep   = errors.New("the body nests deeper than 128 levels")
 )
 
+// Lenient takes repeated names and unpaired surrogate escapes. They are odd but
+// grammatical, and an odd field must not cost an event, here or in a reader.
+var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 // Document is an indexed JSON object. It refers to the parsed bytes, which
 // must not change before Release, and is for one goroutine at a time.
 type Document struct {
@@ -69,10 +73,8 @@ func Parse(body []byte) (*Document, error) {
 }
 
 func (d *Document) index() error {
-	d.input = *bytes.NewBuffer(d.src) // The decoder reads a bytes.Buffer in place.
-	// Repeated names and unpaired surrogate escapes are odd but grammatical, and
-	// an odd field must not cost an event. Parse has checked the encoding.
-	d.decoder.Reset(&d.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	d.input = *bytes.NewBuffer(d.src)     // The decoder reads a bytes.Buffer in place.
+	d.decoder.Reset(&d.input, Lenient...) // Parse has checked the encoding.
 
 	var (
 		open     [MaxDepth]int32 // the containers around the current token

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -134,9 +133,9 @@ func (r *Replica) Get(path string, headers ...string) (status int, body string) 
 // Metric returns the value of a series, written as it is exposed, or -1.
 func (r *Replica) Metric(series string) float64 {
 	_, text := r.Get("/metrics")
-	value := -1.0
-	if _, rest, found := strings.Cut(text, "\n"+series+" "); found {
-		_, _ = fmt.Sscan(rest, &value)
+	value, err := lab.Metric(text, series)
+	if err != nil {
+		return -1
 	}
 	return value
 }
