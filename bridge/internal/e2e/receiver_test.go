@@ -102,6 +102,10 @@ func TestStrangersWhoNeverFinishCannotStarveAProvider(t *testing.T) {
 		for range 2<<20/size + 8 {
 			open(t, r.Address, fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, strings.Repeat(" ", size-1)))
 		}
+		// A body is safe from one of its own size for 250 ms, and nothing outside shows
+		// its age. So wait until the last has been accepted, and then for longer than that.
+		require.Equal(t, "413", answerOn(open(t, r.Address, "Content-Length: 100000000\r\n\r\n")))
+		time.Sleep(750 * time.Millisecond)
 		require.Eventually(t, func() bool { return r.Post("yuno", rig.Payment("p")).Status == 200 }, rig.Patience, rig.Tick)
 		for range 20 {
 			r.Expect(bridge.Published, "yuno", rig.Payment("p"))
