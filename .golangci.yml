@@ -20,15 +20,21 @@ linters:
             - golang.org/x/sync
             - github.com/hookbus/hookbus/schema
             - github.com/hookbus/hookbus/bridge/internal
-        only-app-and-cmd-wire:
-          files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/app/*.go", "!**/bridge/bench/*.go", "!**/bridge/internal/{rig,contract}/*.go"]
+        only-the-server-and-the-commands-wire:
+          files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/{server,dev,test}/**"]
           deny:
             - {pkg: github.com/hookbus/hookbus/bridge/config, desc: take the package's own options instead}
-            - {pkg: github.com/hookbus/hookbus/bridge/app, desc: imports point inward}
-        franz-go-is-only-the-embedded-broker:
-          files: ["$all", "!**/bridge/embedded/*.go"]
+            - {pkg: github.com/hookbus/hookbus/bridge/server, desc: imports point inward}
+        product-code-imports-no-test-apparatus:
+          files: ["$all", "!$test", "!**/bridge/test/**", "!**/cmd/hookbus-bench/*.go"]
           deny:
-            - {pkg: github.com/twmb/franz-go, desc: use kafka-go}
+            - {pkg: github.com/hookbus/hookbus/bridge/test, desc: it is for tests and benchmarks}
+        building-blocks-import-only-each-other:
+          files: ["**/bridge/internal/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/hookbus/hookbus/bridge/internal]
+          deny:
+            - {pkg: github.com/hookbus/hookbus, desc: a building block knows nothing of the product}
   exclusions:
     rules:
       # What is closed by defer has only been read, or has had its errors checked.

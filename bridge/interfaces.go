@@ -5,27 +5,8 @@ import (
 	"errors"
 )
 
-// Authenticator decides whether a delivery comes from the provider. Its methods
-// return a *Rejection if it does not, and any other error if they cannot tell.
-type Authenticator interface {
-	// Screen refuses what it can before the body is read. Passing it proves nothing.
-	Screen(d *Delivery) error
-	// Verify makes every check.
-	Verify(ctx context.Context, d *Delivery) error
-}
-
-// Rejection is a failed authentication.
-type Rejection struct {
-	// Reason is one of a fixed set of names, so that it can label a metric.
-	Reason string
-	// Detail says what was wrong. It quotes neither a secret nor the request.
-	Detail string
-}
-
-func (r *Rejection) Error() string { return r.Detail }
-
-// Key names an event in the place where it is published, so that a key never
-// vouches for a record that lies somewhere else.
+// Key names an event for deduplication. It is scoped by cluster and topic, so
+// an event is published again when its destination is a new one.
 type Key struct {
 	Cluster string
 	Routes  []Route
@@ -60,7 +41,7 @@ type Claim interface {
 // Record is one message for Kafka.
 type Record struct {
 	Topic string
-	Key   []byte
+	Key   string
 	// Value is in parts, so that a body is not copied on its way.
 	Value       [3][]byte
 	TraceParent string
@@ -71,18 +52,27 @@ type Publisher interface {
 	// ClusterID names the cluster, or fails if it cannot take records yet.
 	ClusterID() (string, error)
 	// Publish returns nil only when all in-sync replicas have the record. After
-	// an error the record may still land, and its bytes may still be in use.
+	// an error the record may still land. Either way, the caller's bytes are not
+	// used once it has returned.
 	Publish(ctx context.Context, record Record) error
 }
 
-// Observer feeds all telemetry. It is called concurrently, and keeps nothing
-// that it is given.
+// Trace is a delivery's span, or zero where tracing is off.
+type Trace struct {
+	// Parent is the span as a W3C traceparent header.
+	Parent string
+	// Span belongs to the Observer.
+	Span any
+}
+
+// Observer feeds all telemetry. It is called concurrently, and neither changes
+// nor keeps what it is given.
 type Observer interface {
-	// Accepted sees an authentic delivery before it is published. It may set
-	// TraceParent and Span.
-	Accepted(d *Delivery)
-	// Ended sees the outcome of every delivery, accepted or not.
-	Ended(d *Delivery)
+	// Accepted sees an authentic payload before it is parsed. What it returns
+	// comes back in the Report.
+	Accepted(payload Payload) Trace
+	// Ended sees the outcome of every request, authentic or not.
+	Ended(report Report)
 	// Exchanged sees a round trip to a server; a health check carries no items.
 	Exchanged(server Server, items int, err error)
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
-	"github.com/hookbus/hookbus/schema"
 )
 
 // The families that no provider lists.
@@ -20,11 +19,11 @@ const (
 type Provider struct {
 	Name string
 	// Catalog lists the documented events.
-	Catalog []Kind
+	Catalog []EventType
 	// Read recognises the event in a body, and fills in the attributes that come
 	// from the payload: Time stays zero if the payload has none. It returns the
 	// event's name in lower case, or "" if the body has none.
-	Read func(body jsonpass.Value, event *schema.Event) (name string)
+	Read func(body jsonpass.Value, event *Draft) (name string)
 	// AppendIdentity appends bytes that are the same for two deliveries exactly
 	// when they are the same event. Event ids depend on them.
 	AppendIdentity func(dst []byte, name string, body jsonpass.Value) []byte
@@ -43,8 +42,8 @@ type Provider struct {
 	Scenarios map[string][]Sample
 }
 
-// Kind is a row of a provider's catalog.
-type Kind struct {
+// EventType is a row of a provider's catalog.
+type EventType struct {
 	// Name is the event's type without the provider: payment.purchase.
 	Name   string
 	Family string
@@ -78,22 +77,22 @@ type Sample struct {
 	Time time.Time
 }
 
-// Kind looks an event up in the catalog.
-func (p *Provider) Kind(name string) (Kind, bool) {
+// EventType looks an event up in the catalog.
+func (p *Provider) EventType(name string) (EventType, bool) {
 	for i := range p.Catalog {
 		if p.Catalog[i].Name == name {
 			return p.Catalog[i], true
 		}
 	}
-	return Kind{}, false
+	return EventType{}, false
 }
 
 // Families lists the provider's families in the catalog's order, FamilyOther last.
 func (p *Provider) Families() []string {
 	var families []string
-	for _, kind := range p.Catalog {
-		if kind.Family != FamilyOther && !slices.Contains(families, kind.Family) {
-			families = append(families, kind.Family)
+	for _, eventType := range p.Catalog {
+		if eventType.Family != FamilyOther && !slices.Contains(families, eventType.Family) {
+			families = append(families, eventType.Family)
 		}
 	}
 	return append(families, FamilyOther)

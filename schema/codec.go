@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"reflect"
 	"time"
 )
 
@@ -48,31 +48,10 @@ func (e *Event) AppendJSON(dst []byte) []byte {
 // closing brace after it, a writer has the whole, and need not copy Data.
 func (e *Event) AppendHead(dst []byte) []byte {
 	dst = append(dst, `{"specversion":"1.0"`...)
-	dst = appendText(dst, `,"id":`, e.ID)
-	dst = appendText(dst, `,"source":`, e.Source)
-	dst = appendText(dst, `,"type":`, e.Type)
-	dst = appendText(dst, `,"subject":`, e.Subject)
-	dst = appendTime(dst, `,"time":`, e.Time)
-	dst = appendText(dst, `,"timesource":`, string(e.TimeSource))
-	dst = appendTime(dst, `,"recordedtime":`, e.RecordedTime)
-	dst = appendText(dst, `,"provider":`, e.Provider)
-	dst = appendText(dst, `,"family":`, e.Family)
-	dst = appendText(dst, `,"account":`, e.Account)
-	dst = appendText(dst, `,"status":`, e.Status)
-	dst = appendText(dst, `,"substatus":`, e.SubStatus)
-	dst = appendText(dst, `,"transactionid":`, e.TransactionID)
-	dst = appendText(dst, `,"orderid":`, e.OrderID)
-	dst = appendText(dst, `,"subscriptionid":`, e.SubscriptionID)
-	if e.Attempt != nil {
-		dst = strconv.AppendInt(append(dst, `,"attempt":`...), int64(*e.Attempt), 10)
+	fields := reflect.ValueOf(e).Elem()
+	for _, attribute := range attributes {
+		dst = attribute.append(dst, attribute.member, fields.Field(attribute.index))
 	}
-	dst = appendText(dst, `,"consumerid":`, e.ConsumerID)
-	dst = appendText(dst, `,"dedupe":`, string(e.Dedupe))
-	if e.Redacted {
-		dst = append(dst, `,"redacted":true`...)
-	}
-	dst = appendText(dst, `,"refetch":`, e.Refetch)
-	dst = appendText(dst, `,"reason":`, e.Reason)
 	dst = append(dst, `,"datacontenttype":"application/json"`...)
 	if len(e.Data) > 0 {
 		return append(dst, `,"data":`...)

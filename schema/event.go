@@ -45,29 +45,36 @@ const (
 
 // Event is one webhook in its envelope. An attribute that the payload does not
 // provide has its zero value and is absent from the JSON.
+//
+// A field is the whole declaration of an attribute: the codec, the JSON Schema
+// and the table in docs/envelope.md follow from its type, tags and comment.
 type Event struct {
-	// ID names the notification, not a movement of money. Copies share it.
-	ID string `json:"id"`
-	// Source is /<provider>/<endpoint name>.
-	Source string `json:"source"`
-	// Type is the provider and its event name in lower case: yuno.payment.purchase.
-	Type string `json:"type"`
-	// Subject is the id of the resource that the event is about.
+	// ID is the id of the notification, not of a movement of money. Copies share it.
+	ID string `json:"id" required:"true" pattern:"^[0-9a-f]{32}$"`
+	// Source is the provider and the name of the endpoint, as in /yuno/live.
+	Source string `json:"source" required:"true" pattern:"^/[^/]+/[^/]+$"`
+	// Type is the provider and its event name in lower case, as in yuno.payment.purchase.
+	Type string `json:"type" required:"true"`
+	// Subject is the id of the resource that the event is about, and the record's key.
 	Subject string `json:"subject"`
-	// Time is the resource's updated_at or, as TimeSource tells, the time of receipt.
-	Time       time.Time  `json:"time"`
-	TimeSource TimeSource `json:"timesource"`
+	// Time is when the resource changed, by the payload, or else the time of receipt.
+	Time time.Time `json:"time" required:"true"`
+	// TimeSource is where the time came from. Only a payload time says anything about order.
+	TimeSource TimeSource `json:"timesource" required:"true" enum:"payload received"`
 	// RecordedTime is the time of receipt.
-	RecordedTime time.Time `json:"recordedtime"`
-	Provider     string    `json:"provider"`
-	// Family is the group of events that share a topic; "other" for a new one.
-	Family string `json:"family"`
+	RecordedTime time.Time `json:"recordedtime" required:"true"`
+	// Provider is who sent the webhook.
+	Provider string `json:"provider" required:"true"`
+	// Family is the group of events that share a topic. A family that hookbus does not know is "other".
+	Family string `json:"family" required:"true"`
 
 	// Account is Yuno's account id.
-	Account   string `json:"account"`
-	Status    string `json:"status"`
+	Account string `json:"account"`
+	// Status is the resource's status.
+	Status string `json:"status"`
+	// SubStatus is the resource's sub-status.
 	SubStatus string `json:"substatus"`
-	// TransactionID is the Yuno transaction that triggered the event.
+	// TransactionID is the Yuno transaction that triggered the event; of several, the latest.
 	TransactionID string `json:"transactionid"`
 	// OrderID is Yuno's merchant_order_id.
 	OrderID string `json:"orderid"`
@@ -78,18 +85,19 @@ type Event struct {
 	// ConsumerID is Paylead's consumer_id.
 	ConsumerID string `json:"consumerid"`
 
-	Dedupe Dedupe `json:"dedupe"`
-	// Redacted is set on a copy from which parts of Data were removed.
+	// Dedupe is what the bridge knew about earlier copies when it published the event.
+	Dedupe Dedupe `json:"dedupe" required:"true" enum:"first ambiguous unchecked aged"`
+	// Redacted is true on a copy from which parts of the data were removed.
 	Redacted bool `json:"redacted"`
 	// Refetch is the path in Yuno's API that returns the resource's current state.
-	Refetch string `json:"refetch"`
-	// Reason says why a body was quarantined.
+	Refetch string `json:"refetch" pattern:"^/v1/"`
+	// Reason is why a body was quarantined.
 	Reason string `json:"reason"`
 
-	// Data is the request body as received, less a byte-order mark and
+	// Data is the request body, byte for byte, less a byte-order mark and
 	// surrounding white space.
 	Data json.RawMessage `json:"data"`
-	// DataBase64 holds the bytes of a quarantined body, in place of Data.
+	// DataBase64 is the bytes of a quarantined body, in place of the data.
 	DataBase64 []byte `json:"data_base64"`
 }
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
 // Accepted is a list of secrets of which any one may match. Holding digests

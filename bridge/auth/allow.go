@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
-
-	"github.com/hookbus/hookbus/bridge"
 )
 
 type allowMethod []netip.Prefix
@@ -34,8 +32,8 @@ func newAllow(texts []string) (method, error) {
 	return allowMethod(ranges), err
 }
 
-func (m allowMethod) verify(_ context.Context, d *bridge.Delivery) error {
-	address, _ := netip.ParseAddr(d.ClientIP) // No range holds the zero address.
+func (m allowMethod) verify(_ context.Context, a *attempt) error {
+	address, _ := netip.ParseAddr(a.ClientIP) // No range holds the zero address.
 	if !slices.ContainsFunc(m, func(r netip.Prefix) bool { return r.Contains(address.Unmap()) }) {
 		return reject("address", "the sender's address is not in the allow-list (behind a proxy, set trusted_proxies)")
 	}

@@ -24,9 +24,15 @@ type Options struct {
 	Allow []string `mapstructure:"allow"`
 }
 
-// method is one check of a delivery.
+// attempt is a request, and the credentials that it has matched so far.
+type attempt struct {
+	bridge.Request
+	matched bridge.Matches
+}
+
+// method is one check of a request.
 type method interface {
-	verify(ctx context.Context, d *bridge.Delivery) error
+	verify(ctx context.Context, a *attempt) error
 	// sign adds to a request what the provider would.
 	sign(r *http.Request, body []byte) error
 }
@@ -34,7 +40,7 @@ type method interface {
 // costly is a method that needs the body or the network. Its screen makes
 // those of its checks that need neither.
 type costly interface {
-	screen(d *bridge.Delivery) error
+	screen(a *attempt) error
 }
 
 // Methods is an endpoint's methods together. It implements bridge.Authenticator.
@@ -50,7 +56,7 @@ func New(o Options, scheme bridge.Signature) (*Methods, error) {
 	}
 	m := new(Methods)
 	headers := map[string]string{}
-	// The cheap methods come first, so that a stranger costs little.
+	// The cheap methods come first, so that an unauthenticated client costs little.
 	for _, row := range []struct {
 		key   string
 		set   bool
@@ -99,13 +105,14 @@ func headersOf(m method) (names []string) {
 }
 
 // Screen implements bridge.Authenticator.
-func (m *Methods) Screen(d *bridge.Delivery) error {
+func (m *Methods) Screen(request bridge.Request) error {
+	a := &attempt{Request: request}
 	for _, method := range m.all {
 		var err error
 		if partial, ok := method.(costly); ok {
-			err = partial.screen(d)
+			err = partial.screen(a)
 		} else {
-			err = method.verify(context.Background(), d)
+			err = method.verify(context.Background(), a)
 		}
 		if err != nil {
 			return err
@@ -115,13 +122,14 @@ func (m *Methods) Screen(d *bridge.Delivery) error {
 }
 
 // Verify implements bridge.Authenticator.
-func (m *Methods) Verify(ctx context.Context, d *bridge.Delivery) error {
+func (m *Methods) Verify(ctx context.Context, request bridge.Request) (bridge.Matches, error) {
+	a := &attempt{Request: request}
 	for _, method := range m.all {
-		if err := method.verify(ctx, d); err != nil {
-			return err
+		if err := method.verify(ctx, a); err != nil {
+			return bridge.Matches{}, err
 		}
 	}
-	return nil
+	return a.matched, nil
 }
 
 // Sign adds to a request the headers that the provider would, using the first

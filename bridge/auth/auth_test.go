@@ -15,11 +15,11 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
-	"github.com/hookbus/hookbus/bridge/internal/lab"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
 // The signatures are from: printf '{"a":"é"}' | openssl dgst -sha256 -hmac 'first secret'
@@ -45,19 +45,19 @@ func hmacOf(layout string, secrets ...secret.Value) auth.Options {
 }
 
 // delivery takes its headers as pairs of name and value.
-func delivery(text string, headers ...string) *bridge.Delivery {
-	d := &bridge.Delivery{Request: httptest.NewRequest(http.MethodPost, "/", nil), Body: []byte(text), Received: signedAt, ClientIP: "203.0.113.9"}
+func delivery(text string, headers ...string) *bridge.Request {
+	d := &bridge.Request{HTTP: httptest.NewRequest(http.MethodPost, "/", nil), Body: []byte(text), Received: signedAt, ClientIP: "203.0.113.9"}
 	for i := 0; i < len(headers); i += 2 {
-		d.Request.Header.Set(headers[i], headers[i+1])
+		d.HTTP.Header.Set(headers[i], headers[i+1])
 	}
 	return d
 }
 
 // verdict is "ok", the reason for a rejection, or "unavailable".
-func verdict(t testing.TB, m *auth.Methods, d *bridge.Delivery) string {
-	err := m.Verify(t.Context(), d)
+func verdict(t testing.TB, m *auth.Methods, d *bridge.Request) string {
+	_, err := m.Verify(t.Context(), *d)
 	if err == nil {
-		require.NoError(t, m.Screen(d), "screening must never refuse what is authentic")
+		require.NoError(t, m.Screen(*d), "screening must never refuse what is authentic")
 		return "ok"
 	}
 	if rejection, ok := errors.AsType[*bridge.Rejection](err); ok {
@@ -68,7 +68,7 @@ func verdict(t testing.TB, m *auth.Methods, d *bridge.Delivery) string {
 
 func TestSignaturesAreThoseOfOpenSSL(t *testing.T) {
 	for provider, want := range map[*bridge.Provider]string{yuno.Provider: firstBase64, paylead.Provider: firstHex} {
-		request := delivery(body).Request
+		request := delivery(body).HTTP
 		require.NoError(t, methods(t, provider, hmacOf("", "first secret", "second secret")).Sign(request, []byte(body)))
 		require.Equal(t, want, request.Header.Get(provider.Signature.Header))
 	}
@@ -84,9 +84,9 @@ func TestAnyOneSecretMayMatchAndNothingElse(t *testing.T) {
 	}
 	require.Equal(t, "signature_mismatch", verdict(t, m, delivery(body+"\n", "x-hmac-signature", firstBase64)))
 
-	d := delivery(body, "x-hmac-signature", secondBase64)
-	require.Equal(t, "ok", verdict(t, m, d))
-	require.Equal(t, 2, d.Matched[bridge.CredentialHMAC])
+	matched, err := m.Verify(t.Context(), *delivery(body, "x-hmac-signature", secondBase64))
+	require.NoError(t, err)
+	require.Equal(t, 2, matched[bridge.CredentialHMAC])
 }
 
 func TestASignedTimestampMustBePresentAndRecent(t *testing.T) {
@@ -120,7 +120,7 @@ func TestEveryConfiguredMethodMustPass(t *testing.T) {
 	options.Headers = []auth.Header{{Name: "x-token", Values: []secret.Value{"new", "old"}}}
 	options.Allow = []string{"2001:db8::/32", "203.0.113.0/24"}
 	m := methods(t, yuno.Provider, options)
-	good := func() *bridge.Delivery {
+	good := func() *bridge.Request {
 		return delivery(body, "x-hmac-signature", firstBase64, "x-api-key", "key", "x-secret", "old", "x-token", "old",
 			"authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("paylead:old")))
 	}
@@ -129,9 +129,9 @@ func TestEveryConfiguredMethodMustPass(t *testing.T) {
 	for header, want := range map[string]string{"x-api-key": "api_key", "x-secret": "api_secret", "x-token": "header", "authorization": "basic"} {
 		for _, value := range []string{"", "ol", "OLD"} {
 			d := good()
-			d.Request.Header.Set(header, value)
+			d.HTTP.Header.Set(header, value)
 			require.Equal(t, want, verdict(t, m, d))
-			require.Error(t, m.Screen(d))
+			require.Error(t, m.Screen(*d))
 		}
 	}
 	for address, want := range map[string]string{"::ffff:203.0.113.1": "ok", "2001:db8::1": "ok", "203.0.114.1": "address", "": "address"} {
@@ -142,7 +142,7 @@ func TestEveryConfiguredMethodMustPass(t *testing.T) {
 }
 
 func TestAClientCertificateNeedsTheAuthorityAndASubject(t *testing.T) {
-	ours, theirs := lab.NewAuthority(), lab.NewAuthority()
+	ours, theirs := servers.NewAuthority(), servers.NewAuthority()
 	m := methods(t, paylead.Provider, auth.Options{MTLS: &auth.MTLS{CA: ours.PEM, Subjects: []auth.Subject{"paylead", "CN=hooks"}}})
 	for pair, want := range map[tlsconfig.KeyPair]string{
 		ours.Issue("paylead", time.Hour):   "ok",
@@ -155,23 +155,23 @@ func TestAClientCertificateNeedsTheAuthorityAndASubject(t *testing.T) {
 		parsed, err := pair.Certificates()
 		require.NoError(t, err)
 		d := delivery(body)
-		d.Request.TLS = &tls.ConnectionState{PeerCertificates: []*x509.Certificate{parsed[0].Leaf}}
+		d.HTTP.TLS = &tls.ConnectionState{PeerCertificates: []*x509.Certificate{parsed[0].Leaf}}
 		require.Equal(t, want, verdict(t, m, d), parsed[0].Leaf.Subject)
 	}
 	require.Equal(t, "certificate", verdict(t, m, delivery(body)))
 }
 
 func TestABearerTokenMustBeTheIssuersAndMeantForUs(t *testing.T) {
-	issuer, impostor := lab.NewIssuer(), lab.NewIssuer()
+	issuer, impostor := servers.NewIssuer(), servers.NewIssuer()
 	defer issuer.Close()
 	defer impostor.Close()
-	m := methods(t, yuno.Provider, auth.Options{OAuth2: &auth.OAuth2{Issuer: issuer.URL, Audience: lab.Audience, ClientID: lab.ClientID, Header: "x-token"}})
+	m := methods(t, yuno.Provider, auth.Options{OAuth2: &auth.OAuth2{Issuer: issuer.URL, Audience: servers.Audience, ClientID: servers.ClientID, Header: "x-token"}})
 	present := func(token string) string { return verdict(t, m, delivery(body, "x-token", "Bearer "+token)) }
 
 	good := issuer.Token(nil)
 	parts, forged := strings.Split(good, "."), strings.Split(issuer.Token(map[string]any{"sub": "x"}), ".")
 	require.Equal(t, "ok", present(good))
-	require.Equal(t, "ok", present(issuer.Token(map[string]any{"client_id": nil, "azp": lab.ClientID})))
+	require.Equal(t, "ok", present(issuer.Token(map[string]any{"client_id": nil, "azp": servers.ClientID})))
 	require.Equal(t, "token_missing", verdict(t, m, delivery(body, "authorization", "Bearer "+good)))
 	for name, token := range map[string]string{
 		"expired":        issuer.Token(map[string]any{"exp": time.Now().Add(-time.Hour).Unix()}),
@@ -198,7 +198,7 @@ func TestABearerTokenMustBeTheIssuersAndMeantForUs(t *testing.T) {
 
 func TestExplainNamesTheCause(t *testing.T) {
 	own, other := methods(t, paylead.Provider, hmacOf("", "first secret")), methods(t, yuno.Provider, hmacOf("", "second secret"))
-	sloppy := delivery(body).Request
+	sloppy := delivery(body).HTTP
 	require.NoError(t, methods(t, paylead.Provider, hmacOf("", "first secret\n")).Sign(sloppy, []byte(body)))
 	for _, c := range []struct{ body, signature, cause, detail string }{
 		{body, firstHex, "", "matches hmac.secrets[0]"},
@@ -212,7 +212,7 @@ func TestExplainNamesTheCause(t *testing.T) {
 		{`{"a":"e"}`, firstHex, "unknown", "No configured secret"},
 	} {
 		d := delivery(c.body, "X-paylead-signature-256", c.signature, "X-paylead-timestamp", timestamp)
-		got := own.Explain(d.Request.Header, d.Body, map[string]*auth.Methods{"own": own, "live": other})
+		got := own.Explain(d.HTTP.Header, d.Body, map[string]*auth.Methods{"own": own, "live": other})
 		require.Equal(t, []any{c.cause, c.cause == ""}, []any{got.Cause, got.Match})
 		require.Contains(t, got.Detail, c.detail)
 	}
@@ -225,11 +225,11 @@ func FuzzNoOtherHeadersPass(f *testing.F) {
 	options := hmacOf("{timestamp}.{body}", "first secret")
 	options.Basic = &auth.Basic{Username: "u", Password: []secret.Value{"p"}}
 	m := methods(f, paylead.Provider, options)
-	bearer := methods(f, yuno.Provider, auth.Options{OAuth2: &auth.OAuth2{Issuer: "http://" + lab.FreeAddress(), Audience: "a"}})
+	bearer := methods(f, yuno.Provider, auth.Options{OAuth2: &auth.OAuth2{Issuer: "http://" + servers.FreeAddress(), Audience: "a"}})
 	f.Fuzz(func(t *testing.T, signature, at, authorization string) {
 		d := delivery(body, "X-paylead-signature-256", signature, "X-paylead-timestamp", at, "Authorization", authorization)
 		if verdict(t, m, d) == "ok" {
-			username, password, _ := d.Request.BasicAuth()
+			username, password, _ := d.HTTP.BasicAuth()
 			require.Equal(t, []string{timestampedHex, timestamp, "u", "p"}, []string{strings.ToLower(strings.TrimPrefix(signature, "sha256=")), at, username, password})
 		}
 		require.NotEqual(t, "ok", verdict(t, bearer, d))

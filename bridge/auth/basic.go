@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
 // Basic is HTTP Basic authentication.
@@ -37,10 +37,10 @@ func (o *Basic) build() (method, error) {
 	return m, nil
 }
 
-func (m *basicMethod) verify(_ context.Context, d *bridge.Delivery) error {
-	username, password, _ := d.Request.BasicAuth()
+func (m *basicMethod) verify(_ context.Context, a *attempt) error {
+	username, password, _ := a.HTTP.BasicAuth()
 	place := m.pairs.Match(username + ":" + password)
-	if d.Matched[bridge.CredentialBasic] = place; place == 0 {
+	if a.matched[bridge.CredentialBasic] = place; place == 0 {
 		return reject("basic", "the Basic username or password is missing or wrong")
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
 // Explanation says why a signature does or does not match.

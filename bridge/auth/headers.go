@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
 // Header is a header with a fixed value, such as Paylead's custom header.
@@ -70,11 +70,11 @@ func (o *APIKey) build() (method, error) {
 
 // verify compares every header before it answers, so that its time does not
 // tell which was wrong.
-func (f fixedHeaders) verify(_ context.Context, d *bridge.Delivery) error {
+func (f fixedHeaders) verify(_ context.Context, a *attempt) error {
 	wrong := -1
 	for i, header := range f {
-		place := header.accepted.Match(d.Request.Header.Get(header.name))
-		d.Matched[header.credential] = max(d.Matched[header.credential], place)
+		place := header.accepted.Match(a.HTTP.Header.Get(header.name))
+		a.matched[header.credential] = max(a.matched[header.credential], place)
 		if place == 0 {
 			wrong = i
 		}

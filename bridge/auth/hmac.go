@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
 // HMAC is an HMAC-SHA256 signature over the raw body.
@@ -119,28 +119,28 @@ func (m *hmacMethod) match(signature []byte, l layout, timestamp string, body []
 	return 0
 }
 
-func (m *hmacMethod) screen(d *bridge.Delivery) error {
-	_, err := m.presented(d.Request.Header)
+func (m *hmacMethod) screen(a *attempt) error {
+	_, err := m.presented(a.HTTP.Header)
 	return err
 }
 
-func (m *hmacMethod) verify(_ context.Context, d *bridge.Delivery) error {
-	signature, err := m.presented(d.Request.Header)
+func (m *hmacMethod) verify(_ context.Context, a *attempt) error {
+	signature, err := m.presented(a.HTTP.Header)
 	if err != nil {
 		return err
 	}
-	timestamp := d.Request.Header.Get(m.scheme.TimestampHeader)
+	timestamp := a.HTTP.Header.Get(m.scheme.TimestampHeader)
 	if m.layout.hasTimestamp() {
 		signedAt, err := parseTimestamp(timestamp)
 		if err != nil {
 			return reject("timestamp", "the ", m.scheme.TimestampHeader, " header is missing, or is neither Unix time nor RFC 3339")
 		}
-		if d.Received.Sub(signedAt).Abs() > m.tolerance {
+		if a.Received.Sub(signedAt).Abs() > m.tolerance {
 			return reject("timestamp", "the signed timestamp is more than ", m.tolerance.String(), " from now")
 		}
 	}
-	place := m.match(signature, m.layout, timestamp, d.Body)
-	if d.Matched[bridge.CredentialHMAC] = place; place == 0 {
+	place := m.match(signature, m.layout, timestamp, a.Body)
+	if a.matched[bridge.CredentialHMAC] = place; place == 0 {
 		return reject("signature_mismatch", "the signature matches none of the endpoint's secrets")
 	}
 	return nil

@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // MTLS is a client certificate. The listener only asks for one; each endpoint
@@ -44,12 +43,12 @@ func (o *MTLS) build() (method, error) {
 	return &mtlsMethod{roots: roots, subjects: o.Subjects}, nil
 }
 
-func (m *mtlsMethod) verify(_ context.Context, d *bridge.Delivery) error {
-	if d.Request.TLS == nil || len(d.Request.TLS.PeerCertificates) == 0 {
+func (m *mtlsMethod) verify(_ context.Context, a *attempt) error {
+	if a.HTTP.TLS == nil || len(a.HTTP.TLS.PeerCertificates) == 0 {
 		return reject("certificate", "no client certificate was presented")
 	}
 	// The handshake has proved that the sender holds the leaf's key.
-	leaf, rest := d.Request.TLS.PeerCertificates[0], d.Request.TLS.PeerCertificates[1:]
+	leaf, rest := a.HTTP.TLS.PeerCertificates[0], a.HTTP.TLS.PeerCertificates[1:]
 	return m.passed.check(leaf.Raw, func() (time.Time, error) {
 		options := x509.VerifyOptions{Roots: m.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
 		for _, certificate := range rest {

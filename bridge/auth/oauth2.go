@@ -15,9 +15,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // OAuth2 is a bearer JWT that the provider gets from the user's identity provider.
@@ -81,21 +80,21 @@ func (o *OAuth2) build() (method, error) {
 	return m, nil
 }
 
-func (m *oauth2Method) presented(d *bridge.Delivery) (string, error) {
-	scheme, token, _ := strings.Cut(d.Request.Header.Get(m.Header), " ")
+func (m *oauth2Method) presented(a *attempt) (string, error) {
+	scheme, token, _ := strings.Cut(a.HTTP.Header.Get(m.Header), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return "", reject("token_missing", "the ", m.Header, " header has no bearer token")
 	}
 	return strings.TrimSpace(token), nil
 }
 
-func (m *oauth2Method) screen(d *bridge.Delivery) error {
-	_, err := m.presented(d)
+func (m *oauth2Method) screen(a *attempt) error {
+	_, err := m.presented(a)
 	return err
 }
 
-func (m *oauth2Method) verify(ctx context.Context, d *bridge.Delivery) error {
-	text, err := m.presented(d)
+func (m *oauth2Method) verify(ctx context.Context, a *attempt) error {
+	text, err := m.presented(a)
 	if err != nil {
 		return err
 	}

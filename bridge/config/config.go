@@ -1,15 +1,16 @@
 // Package config fills in each package's own options from flags, HOOKBUS_*
-// variables and a YAML file, in that order of precedence.
+// variables and a YAML file, in that order of precedence, and checks the
+// result as a whole.
 package config
 
 import (
 	"time"
 
 	"github.com/hookbus/hookbus"
-	"github.com/hookbus/hookbus/bridge/admin"
 	"github.com/hookbus/hookbus/bridge/auth"
-	"github.com/hookbus/hookbus/bridge/bus"
 	"github.com/hookbus/hookbus/bridge/dedupe"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
@@ -18,7 +19,7 @@ import (
 type Config struct {
 	receiver.Options `mapstructure:",squash"`
 
-	Admin     admin.Options        `mapstructure:"admin"`
+	Admin     Admin                `mapstructure:"admin"`
 	Kafka     Kafka                `mapstructure:"kafka"`
 	Redis     dedupe.Redis         `mapstructure:"redis"`
 	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
@@ -30,9 +31,16 @@ type Config struct {
 	TopicsYAML []byte `mapstructure:"-"`
 }
 
+// Admin is the port of the probes, the metrics and the console.
+type Admin struct {
+	Listen string `mapstructure:"listen"`
+	// Token turns the console on, and guards it. Probes and metrics need none.
+	Token secret.Value `mapstructure:"token"`
+}
+
 // Kafka is the cluster, and how it is written to.
 type Kafka struct {
-	bus.Options `mapstructure:",squash"`
+	kafka.Options `mapstructure:",squash"`
 
 	// Timeout is how long after its receipt a delivery gets 503.
 	Timeout      time.Duration `mapstructure:"timeout"`
@@ -64,9 +72,9 @@ func Default() *Config {
 				HeaderTimeout: 5 * time.Second, BodyTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 			},
 		},
-		Admin: admin.Options{Listen: "127.0.0.1:9090"},
+		Admin: Admin{Listen: "127.0.0.1:9090"},
 		Kafka: Kafka{
-			Options: bus.Options{Brokers: []string{"localhost:9092"}},
+			Options: kafka.Options{Brokers: []string{"localhost:9092"}},
 			Timeout: 5 * time.Second, Compression: "none", CreateTopics: true,
 		},
 		Redis:      dedupe.Redis{URL: "redis://localhost:6379", Timeout: time.Second},

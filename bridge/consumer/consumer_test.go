@@ -14,24 +14,24 @@ import (
 	"testing"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookbus/hookbus/bridge/bus"
-	"github.com/hookbus/hookbus/bridge/bus/cluster"
 	"github.com/hookbus/hookbus/bridge/consumer"
-	"github.com/hookbus/hookbus/bridge/internal/testbed"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
+func TestMain(m *testing.M) { servers.Main(m) }
 
 const patience, tick = time.Minute, 10 * time.Millisecond
 
 type group struct {
 	t *testing.T
 	consumer.Config
-	kafka bus.Connection
+	kafka kafka.Connection
 
 	mu   sync.Mutex
 	seen []string
@@ -39,13 +39,13 @@ type group struct {
 
 func newGroup(t *testing.T, partitions int) *group {
 	t.Parallel()
-	bed, name := testbed.Get(t), testbed.Unique()
-	testbed.CreateTopic(t, bed.Connection(), name, partitions)
+	bed, name := servers.Get(t), servers.Unique()
+	servers.CreateTopic(t, bed.Connection(), name, partitions)
 	return &group{t: t, kafka: bed.Connection(), Config: configFor(t, name)}
 }
 
 func configFor(t *testing.T, name string) consumer.Config {
-	bed := testbed.Get(t)
+	bed := servers.Get(t)
 	return consumer.Config{
 		Brokers: bed.Brokers, Group: name, Topics: []string{name}, Redis: bed.Redis(t), Remember: time.Hour,
 		Window: 50 * time.Millisecond, Backoff: time.Millisecond, SessionTimeout: 4 * time.Second, Logger: slog.New(slog.DiscardHandler),
@@ -54,7 +54,7 @@ func configFor(t *testing.T, name string) consumer.Config {
 
 // publish takes events named by resource and second, as a2; a? has no time, and ! is no envelope.
 func (g *group) publish(names ...string) {
-	var messages []kafka.Message
+	var messages []kafkago.Message
 	for _, name := range names {
 		var second int64
 		subject := strings.TrimRight(name, "0123456789?")
@@ -63,12 +63,12 @@ func (g *group) publish(names ...string) {
 			e.TimeSource, second = schema.TimeFromReceipt, 1e9
 		}
 		e.Time = time.Unix(second, 0)
-		messages = append(messages, kafka.Message{Key: []byte(subject), Value: e.AppendJSON(nil)})
+		messages = append(messages, kafkago.Message{Key: []byte(subject), Value: e.AppendJSON(nil)})
 		if name == "!" {
 			messages[len(messages)-1].Value = []byte("foreign")
 		}
 	}
-	testbed.Write(g.t, g.kafka, g.Topics[0], messages...)
+	servers.Write(g.t, g.kafka, g.Topics[0], messages...)
 }
 
 func describe(e consumer.Event) string {
@@ -116,7 +116,7 @@ func (g *group) take(n int) (taken []string) {
 
 // lag is -1 until the group has committed.
 func (g *group) lag() int64 {
-	admin := cluster.Open(g.kafka)
+	admin := admin.Open(g.kafka)
 	defer admin.Close()
 	lags, err := admin.Lag(g.t.Context(), g.Topics, g.Group)
 	if err != nil || len(lags) == 0 {
@@ -130,10 +130,10 @@ func (g *group) catchUp() {
 }
 
 func (g *group) rewind() {
-	admin := cluster.Open(g.kafka)
+	admin := admin.Open(g.kafka)
 	defer admin.Close()
 	require.Eventually(g.t, func() bool { // A member that was killed has yet to time out.
-		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, bus.Earliest)
+		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, kafka.Earliest)
 		return err == nil && admin.Execute(g.t.Context(), reset) == nil
 	}, patience, 200*time.Millisecond)
 }
@@ -202,8 +202,8 @@ func TestAFailingEventHoldsUpOnlyItsPartition(t *testing.T) {
 
 func TestWhatKeepsFailingGoesToTheDeadLetterTopic(t *testing.T) {
 	g := newGroup(t, 1)
-	g.DeadLetterTopic, g.MaxAttempts = testbed.Unique(), 3
-	testbed.CreateTopic(t, g.kafka, g.DeadLetterTopic, 1)
+	g.DeadLetterTopic, g.MaxAttempts = servers.Unique(), 3
+	servers.CreateTopic(t, g.kafka, g.DeadLetterTopic, 1)
 	g.publish("a1", "!", "a2")
 	var attempts atomic.Int64
 	g.start(func(_ context.Context, e consumer.Event) error {
@@ -215,11 +215,11 @@ func TestWhatKeepsFailingGoesToTheDeadLetterTopic(t *testing.T) {
 	require.Equal(t, []string{"a2"}, g.take(1))
 	g.catchUp()
 
-	letters, originals := testbed.Records(t, g.kafka, g.DeadLetterTopic), testbed.Records(t, g.kafka, g.Topics[0])
+	letters, originals := servers.Records(t, g.kafka, g.DeadLetterTopic), servers.Records(t, g.kafka, g.Topics[0])
 	require.Len(t, letters, 2)
 	require.Equal(t, [][]byte{originals[0].Value, originals[1].Value}, [][]byte{letters[0].Value, letters[1].Value})
-	require.Contains(t, letters[0].Headers, kafka.Header{Key: "hookbus-error", Value: []byte("failure 3")})
-	require.Contains(t, letters[1].Headers, kafka.Header{Key: "hookbus-offset", Value: []byte("1")})
+	require.Contains(t, letters[0].Headers, kafkago.Header{Key: "hookbus-error", Value: []byte("failure 3")})
+	require.Contains(t, letters[1].Headers, kafkago.Header{Key: "hookbus-offset", Value: []byte("1")})
 }
 
 func TestAForeignRecordIsNeverSilentlySkipped(t *testing.T) {
@@ -240,12 +240,12 @@ func TestAForeignRecordIsNeverSilentlySkipped(t *testing.T) {
 
 func TestAGroupWaitsForItsTopic(t *testing.T) {
 	t.Parallel()
-	g := &group{t: t, kafka: testbed.Get(t).Connection(), Config: configFor(t, testbed.Unique())}
-	log := new(testbed.Log)
+	g := &group{t: t, kafka: servers.Get(t).Connection(), Config: configFor(t, servers.Unique())}
+	log := new(servers.Log)
 	g.Logger = slog.New(slog.NewTextHandler(log, nil))
 	g.start(nil)
 	require.Eventually(t, func() bool { return strings.Contains(log.String(), "waiting for the topics") }, patience, tick)
-	testbed.CreateTopic(t, g.kafka, g.Topics[0], 1)
+	servers.CreateTopic(t, g.kafka, g.Topics[0], 1)
 	g.publish("a1")
 	require.Equal(t, []string{"a1"}, g.take(1))
 }
@@ -259,7 +259,7 @@ func TestCrashesRebalancesAndReplayTogether(t *testing.T) {
 			return slowly(ctx, e)
 		}))
 	}
-	g, bed := newGroup(t, 4), testbed.Get(t)
+	g, bed := newGroup(t, 4), servers.Get(t)
 	var all []string
 	batch := func(seconds ...int) {
 		var names []string
@@ -272,7 +272,7 @@ func TestCrashesRebalancesAndReplayTogether(t *testing.T) {
 		all = slices.Compact(slices.Sorted(slices.Values(append(all, names...))))
 	}
 	env := []string{"MEMBER_OF=" + g.Group, "HOOKBUS_TEST_BED=environment", "HOOKBUS_TEST_KAFKA=" + strings.Join(bed.Brokers, ","), "HOOKBUS_TEST_REDIS=" + bed.RedisURL}
-	child := testbed.StartProcess(t, env, os.Args[0], "-test.run", "^"+t.Name()+"$")
+	child := servers.StartProcess(t, env, os.Args[0], "-test.run", "^"+t.Name()+"$")
 	childSaw := func() []string { return strings.Fields(strings.ReplaceAll(child.Output(), "handled", "")) }
 
 	batch(12, 11, 13, 11)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
@@ -71,16 +71,16 @@ func (p *partition) handleCorrupt(ctx context.Context, it *item) error {
 // sendDeadLetter copies a record as it is, with headers that say why and from where.
 func (p *partition) sendDeadLetter(ctx context.Context, it *item, cause error) error {
 	reason := cause.Error()
-	letter := kafka.Message{Key: it.Key, Value: it.Value, Headers: append(slices.Clip(it.Headers),
-		kafka.Header{Key: "hookbus-error", Value: []byte(reason[:min(len(reason), 1000)])},
-		kafka.Header{Key: "hookbus-group", Value: []byte(p.Group)},
-		kafka.Header{Key: "hookbus-topic", Value: []byte(it.Topic)},
-		kafka.Header{Key: "hookbus-partition", Value: []byte(strconv.Itoa(it.Partition))},
-		kafka.Header{Key: "hookbus-offset", Value: []byte(strconv.FormatInt(it.Offset, 10))},
+	letter := kafkago.Message{Key: it.Key, Value: it.Value, Headers: append(slices.Clip(it.Headers),
+		kafkago.Header{Key: "hookbus-error", Value: []byte(reason[:min(len(reason), 1000)])},
+		kafkago.Header{Key: "hookbus-group", Value: []byte(p.Group)},
+		kafkago.Header{Key: "hookbus-topic", Value: []byte(it.Topic)},
+		kafkago.Header{Key: "hookbus-partition", Value: []byte(strconv.Itoa(it.Partition))},
+		kafkago.Header{Key: "hookbus-offset", Value: []byte(strconv.FormatInt(it.Offset, 10))},
 	)}
 	err := p.persist(ctx, "writing a dead letter", func() error {
 		err := p.deadLetter.WriteMessages(ctx, letter)
-		if each, ok := errors.AsType[kafka.WriteErrors](err); ok {
+		if each, ok := errors.AsType[kafkago.WriteErrors](err); ok {
 			return errors.Join(each...)
 		}
 		return err

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 
-	"github.com/hookbus/hookbus/bridge/bus"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const maxBackoff = 30 * time.Second
@@ -21,15 +21,15 @@ const maxBackoff = 30 * time.Second
 type member struct {
 	Config
 	handler    Handler
-	connection bus.Connection
-	pool       *bus.Pool
+	connection kafka.Connection
+	pool       *kafka.Pool
 	memory     memory
 	clusterID  string
-	deadLetter *kafka.Writer
+	deadLetter *kafkago.Writer
 }
 
 func newMember(config Config, handler Handler) *member {
-	m := &member{Config: config, handler: handler, connection: bus.Connection{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}}
+	m := &member{Config: config, handler: handler, connection: kafka.Connection{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}}
 	m.pool = m.connection.Pool()
 	if config.Redis != nil {
 		m.memory = redisMemory{config.Redis, config.Remember}
@@ -46,9 +46,9 @@ func (m *member) run(parent context.Context) error {
 	if m.DeadLetterTopic != "" {
 		client, closeClient := m.connection.Client()
 		defer closeClient()
-		m.deadLetter = &kafka.Writer{
+		m.deadLetter = &kafkago.Writer{
 			Addr: client.Addr, Transport: client.Transport, Topic: m.DeadLetterTopic,
-			Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, BatchSize: 1, BatchBytes: 128 << 20, MaxAttempts: 1,
+			Balancer: kafkago.Murmur2Balancer{}, RequiredAcks: kafkago.RequireAll, BatchSize: 1, BatchBytes: 128 << 20, MaxAttempts: 1,
 		}
 		defer m.deadLetter.Close()
 	}
@@ -69,7 +69,7 @@ func (m *member) findTopics(ctx context.Context) error {
 	if m.DeadLetterTopic != "" {
 		names = append(names, m.DeadLetterTopic)
 	}
-	layout, err := m.pool.Layout(ctx, names)
+	layout, err := m.pool.Metadata(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -84,9 +84,9 @@ func (m *member) findTopics(ctx context.Context) error {
 
 // follow works through each assignment that the group gives this member.
 func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error {
-	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
+	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID: m.Group, Brokers: m.Brokers, Dialer: m.connection.Dialer(), Topics: m.Topics,
-		StartOffset: kafka.FirstOffset, WatchPartitionChanges: true, JoinGroupBackoff: time.Second,
+		StartOffset: kafkago.FirstOffset, WatchPartitionChanges: true, JoinGroupBackoff: time.Second,
 		SessionTimeout: m.SessionTimeout, HeartbeatInterval: min(m.SessionTimeout/4, time.Second),
 	})
 	if err != nil {
@@ -98,7 +98,7 @@ func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error
 		switch {
 		case ctx.Err() != nil:
 			return nil
-		case errors.Is(err, kafka.GroupAuthorizationFailed), errors.Is(err, kafka.InvalidSessionTimeout), errors.Is(err, kafka.InconsistentGroupProtocol):
+		case errors.Is(err, kafkago.GroupAuthorizationFailed), errors.Is(err, kafkago.InvalidSessionTimeout), errors.Is(err, kafkago.InconsistentGroupProtocol):
 			return err
 		case err != nil:
 			m.Logger.Warn("joining the group", "error", err)
@@ -108,7 +108,7 @@ func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error
 		assigned, revoke := context.WithCancel(ctx)
 		for topic, assignments := range generation.Assignments {
 			for _, assignment := range assignments {
-				p := newPartition(m, generation, bus.Place{Topic: topic, Partition: assignment.ID})
+				p := newPartition(m, generation, kafka.TopicPartition{Topic: topic, Partition: assignment.ID})
 				partitions.Go(func() {
 					if err := p.run(assigned, assignment.Offset); assigned.Err() == nil {
 						fail(err)
@@ -133,7 +133,7 @@ func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error
 func (m *member) persist(ctx context.Context, doing string, step func() error) error {
 	for wait := (pause.Backoff{Next: 100 * time.Millisecond, Max: 5 * time.Second}); ; {
 		err := step()
-		if err == nil || ctx.Err() != nil || !bus.Temporary(err) {
+		if err == nil || ctx.Err() != nil || !kafka.Temporary(err) {
 			return err
 		}
 		m.Logger.Warn(doing, "error", err)

@@ -9,7 +9,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/hookbus/hookbus/bridge/bus"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 // memory is what a group has handled. Everything in it carries an offset, so
@@ -41,7 +41,7 @@ type note struct {
 
 // scopeOf names a partition as one group reads it: the range within which
 // offsets can be compared. It is part of Redis keys, so it can never change.
-func scopeOf(clusterID, group string, place bus.Place) string {
+func scopeOf(clusterID, group string, place kafka.TopicPartition) string {
 	sum := sha256.Sum256([]byte(clusterID + "\x00" + group + "\x00" + place.String()))
 	return base64.RawURLEncoding.EncodeToString(sum[:12])
 }

@@ -11,18 +11,18 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/hookbus/hookbus/bridge/bus"
-	"github.com/hookbus/hookbus/bridge/bus/stream"
-	"github.com/hookbus/hookbus/bridge/internal/property"
-	"github.com/hookbus/hookbus/bridge/internal/testbed"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/test/property"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
 
 // Keys already in Redis have these names and values. The scope was computed in Python.
 func TestStoredMemoryNeverChanges(t *testing.T) {
-	require.Equal(t, "7Dhx-TLIqGa_GOFs", scopeOf("cluster", "ledger", bus.Place{Topic: "payments", Partition: 2}))
+	require.Equal(t, "7Dhx-TLIqGa_GOFs", scopeOf("cluster", "ledger", kafka.TopicPartition{Topic: "payments", Partition: 2}))
 
-	client, scope, at := testbed.Get(t).Redis(t), testbed.Unique(), time.Date(2026, 3, 1, 10, 0, 0, 5, time.UTC)
+	client, scope, at := servers.Get(t).Redis(t), servers.Unique(), time.Date(2026, 3, 1, 10, 0, 0, 5, time.UTC)
 	require.NoError(t, redisMemory{client, time.Minute}.remember(t.Context(), scope, []note{{id: "e", offset: 7}, {key: "p", offset: 7, newest: at}}))
 	require.Equal(t, "7", client.Get(t.Context(), "hbc:{"+scope+"}:i:e").Val())
 	require.Equal(t, 7.0, client.ZScore(t.Context(), "hbc:{"+scope+"}:r:p", "2026-03-01T10:00:00.000000005Z@7").Val())
@@ -43,7 +43,7 @@ func pass(t *rapid.T, m memory, scope string, log []schema.Event, from int) (han
 		} else {
 			var items []*item
 			for end := min(len(log), next+rapid.IntRange(1, 4).Draw(t, "fetched")); next < end; next++ {
-				items = append(items, &item{Record: stream.Record{Offset: int64(next)}, event: log[next]})
+				items = append(items, &item{Record: read.Record{Offset: int64(next)}, event: log[next]})
 			}
 			require.NoError(t, p.admit(t.Context(), items))
 		}
@@ -60,7 +60,7 @@ func pass(t *rapid.T, m memory, scope string, log []schema.Event, from int) (han
 }
 
 func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
-	for name, m := range map[string]memory{"in process": newLocalMemory(), "Redis": redisMemory{testbed.Get(t).Redis(t), time.Minute}} {
+	for name, m := range map[string]memory{"in process": newLocalMemory(), "Redis": redisMemory{servers.Get(t).Redis(t), time.Minute}} {
 		t.Run(name, func(t *testing.T) {
 			property.Check(t, func(t *rapid.T) {
 				log, firstAt := make([]schema.Event, rapid.IntRange(1, 16).Draw(t, "records")), map[string]int{}
@@ -74,7 +74,7 @@ func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
 						firstAt[log[i].ID] = i
 					}
 				}
-				scope := testbed.Unique()
+				scope := servers.Unique()
 				for round, from := range []int{0, rapid.IntRange(0, len(log)-1).Draw(t, "reset"), 0} {
 					var want, got []int
 					for _, offset := range firstAt {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookbus/hookbus/bridge/bus"
-	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // partition consumes one partition for one generation of the group.
 type partition struct {
 	*member
-	place      bus.Place
+	place      kafka.TopicPartition
 	scope      string
 	window     *window
 	checkpoint *checkpoint
@@ -28,7 +28,7 @@ type partition struct {
 	next int64
 }
 
-func newPartition(m *member, generation *kafka.Generation, place bus.Place) *partition {
+func newPartition(m *member, generation *kafkago.Generation, place kafka.TopicPartition) *partition {
 	p := &partition{member: m, place: place, scope: scopeOf(m.clusterID, m.Group, place), window: newWindow(m.Window)}
 	p.checkpoint = newCheckpoint(p, func(offset int64) error {
 		return generation.CommitOffsets(map[string]map[int]int64{place.Topic: {place.Partition: offset}})
@@ -48,14 +48,14 @@ func (p *partition) run(ctx context.Context, from int64) error {
 
 // fetch reads and decodes one batch ahead of the handler.
 func (p *partition) fetch(ctx context.Context, from int64, fetched chan<- []*item) error {
-	cursor := stream.Cursor{Pool: p.pool, Place: p.place, Next: from}
+	cursor := read.Cursor{Pool: p.pool, TopicPartition: p.place, Next: from}
 	for {
-		var records []stream.Record
+		var records []read.Record
 		err := p.persist(ctx, "reading from Kafka", func() (err error) {
 			if cursor.Next >= 0 {
 				records, err = cursor.Fetch(ctx, fetchSize, fetchWait)
 			}
-			if cursor.Next < 0 || errors.Is(err, kafka.OffsetOutOfRange) {
+			if cursor.Next < 0 || errors.Is(err, kafkago.OffsetOutOfRange) {
 				return p.startOver(ctx, &cursor)
 			}
 			return err
@@ -76,8 +76,8 @@ func (p *partition) fetch(ctx context.Context, from int64, fetched chan<- []*ite
 	}
 }
 
-func (p *partition) startOver(ctx context.Context, cursor *stream.Cursor) error {
-	starts, err := p.pool.Offsets(ctx, []string{p.place.Topic}, bus.Earliest)
+func (p *partition) startOver(ctx context.Context, cursor *read.Cursor) error {
+	starts, err := p.pool.Offsets(ctx, []string{p.place.Topic}, kafka.Earliest)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/internal/pause"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/schema"
 )
 

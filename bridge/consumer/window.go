@@ -4,7 +4,7 @@ import (
 	"container/heap"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -14,7 +14,7 @@ const maxHeld = 8 << 20
 
 // item is a record on its way to the handler.
 type item struct {
-	stream.Record
+	read.Record
 	event   schema.Event
 	corrupt error
 	// fetched is when it was read.

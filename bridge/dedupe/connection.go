@@ -9,8 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // Redis says how to reach a server, a Sentinel group or a Cluster.

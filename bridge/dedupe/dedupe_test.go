@@ -13,12 +13,11 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dedupe"
-	"github.com/hookbus/hookbus/bridge/internal/lab"
-	"github.com/hookbus/hookbus/bridge/internal/testbed"
-	"github.com/hookbus/hookbus/bridge/secret"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
+func TestMain(m *testing.M) { servers.Main(m) }
 
 type failures struct {
 	bridge.Observer
@@ -33,16 +32,16 @@ func (f *failures) Exchanged(_ bridge.Server, items int, err error) {
 
 type fixture struct {
 	*dedupe.Store
-	relay    *lab.Relay
+	relay    *servers.Relay
 	failures *failures
 	key      bridge.Key
 	name     string
 }
 
 func start(t *testing.T, lease time.Duration) fixture {
-	relay, err := lab.NewRedisRelay([]string{strings.TrimPrefix(testbed.Get(t).RedisURL, "redis://")}, 0)
+	relay, err := servers.NewRedisRelay([]string{strings.TrimPrefix(servers.Get(t).RedisURL, "redis://")}, 0)
 	require.NoError(t, err)
-	f := fixture{relay: relay, failures: new(failures), key: bridge.Key{ID: testbed.Unique()}}
+	f := fixture{relay: relay, failures: new(failures), key: bridge.Key{ID: servers.Unique()}}
 	f.name = dedupe.KeyName("", f.key)
 	f.Store, err = dedupe.New(dedupe.Redis{URL: secret.Value("redis://" + relay.Addresses[0]), Timeout: 2 * time.Second},
 		dedupe.Options{Window: time.Hour, Lease: lease}, f.failures)
@@ -69,7 +68,7 @@ func TestKeyNamesNeverChange(t *testing.T) {
 }
 
 func TestOnlyAConfirmedKeyEarnsDuplicate(t *testing.T) {
-	f, redis := start(t, time.Minute), testbed.Get(t).Redis(t)
+	f, redis := start(t, time.Minute), servers.Get(t).Redis(t)
 	claim := f.claim(t)
 	require.InDelta(t, time.Minute, redis.PTTL(t.Context(), f.name).Val(), float64(10*time.Second))
 
@@ -115,7 +114,7 @@ func TestARedisKnownToBeDownIsNotAskedAgainUntilItRecovers(t *testing.T) {
 	resume := f.relay.Stall()
 	defer resume()
 	for range 10 {
-		_, err := f.Claim(t.Context(), bridge.Key{ID: testbed.Unique()})
+		_, err := f.Claim(t.Context(), bridge.Key{ID: servers.Unique()})
 		require.Error(t, err)
 		require.NotErrorIs(t, err, bridge.ErrContested)
 	}

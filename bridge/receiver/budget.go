@@ -21,8 +21,8 @@ const (
 )
 
 // budget bounds the memory of all bodies. A signature cannot be checked until
-// its body has arrived, so strangers could fill the budget with bodies that
-// never end. Hence a body that finds no room displaces one that is still
+// its body has arrived, so unauthenticated clients could fill the budget with
+// bodies that never end. Hence a body that finds no room displaces one that is still
 // arriving, if that one is slow or much larger.
 type budget struct {
 	mu       sync.Mutex

@@ -12,8 +12,8 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
 )
 
 // maxHeader leaves room for a large bearer token.
@@ -65,12 +65,12 @@ func (l Limits) validate() error {
 	return nil
 }
 
-// Site validates the options. An error begins with the key at fault.
-func (o Options) Site(endpoints bridge.Endpoints, askForCertificate bool) (*Site, error) {
+// Settings validates the options. An error begins with the key at fault.
+func (o Options) Settings(endpoints bridge.Endpoints, askForCertificate bool) (*Settings, error) {
 	if err := o.Limits.validate(); err != nil {
 		return nil, fmt.Errorf("limits.%w", err)
 	}
-	site := &Site{Endpoints: endpoints, ClientIP: echo.ExtractIPDirect()}
+	settings := &Settings{Endpoints: endpoints, ClientIP: echo.ExtractIPDirect()}
 
 	proxies, err := auth.ParseRanges(o.TrustedProxies)
 	if err != nil {
@@ -82,7 +82,7 @@ func (o Options) Site(endpoints bridge.Endpoints, askForCertificate bool) (*Site
 		for _, proxy := range proxies {
 			trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: proxy.Addr().AsSlice(), Mask: net.CIDRMask(proxy.Bits(), proxy.Addr().BitLen())}))
 		}
-		site.ClientIP = echo.ExtractIPFromXFFHeader(trust...)
+		settings.ClientIP = echo.ExtractIPFromXFFHeader(trust...)
 	}
 
 	certificates, err := o.TLS.Certificates()
@@ -90,12 +90,12 @@ func (o Options) Site(endpoints bridge.Endpoints, askForCertificate bool) (*Site
 	case err != nil:
 		return nil, fmt.Errorf("tls.%w", err)
 	case certificates != nil:
-		site.TLS = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: certificates}
+		settings.TLS = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: certificates}
 		if askForCertificate {
-			site.TLS.ClientAuth = tls.RequestClientCert
+			settings.TLS.ClientAuth = tls.RequestClientCert
 		}
 	case askForCertificate:
 		return nil, errors.New("tls: an endpoint uses mtls, so hookbus must end TLS itself; set tls.cert and tls.key")
 	}
-	return site, nil
+	return settings, nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 )
 
-// Limited logs what strangers or a flapping server can cause, at a bounded rate.
+// Limited logs what unauthenticated clients or a flapping server can cause, at a bounded rate.
 type Limited struct {
 	log        *slog.Logger
 	limiter    *rate.Limiter
@@ -46,26 +46,26 @@ func (l *Limited) Write(line []byte) (int, error) {
 func clip(text string, size int) string { return text[:min(len(text), size)] }
 
 type deliveryLog struct {
-	log       *slog.Logger
-	strangers *Limited
+	log             *slog.Logger
+	unauthenticated *Limited
 }
 
-func (l *deliveryLog) write(d *bridge.Delivery) {
-	endpoint := slog.String("endpoint", endpointName(d))
-	event := &d.Event
-	if event.Type == "" { // It is not known to be authentic.
-		if d.Endpoint == nil {
-			endpoint = slog.String("path", clip(d.Request.URL.Path, 80))
-		}
-		l.strangers.Warn("request turned away", endpoint, slog.String("outcome", string(d.Outcome)),
-			slog.String("reason", d.Err.Error()), slog.String("client", d.ClientIP))
-		return
+// refused logs a request that is not known to be authentic.
+func (l *deliveryLog) refused(report *bridge.Report) {
+	endpoint := slog.String("endpoint", endpointName(report))
+	if report.Endpoint == nil {
+		endpoint = slog.String("path", clip(report.HTTP.URL.Path, 80))
 	}
+	l.unauthenticated.Warn("request turned away", endpoint, slog.String("outcome", string(report.Outcome())),
+		slog.String("reason", report.Err.Error()), slog.String("client", report.ClientIP))
+}
 
+func (l *deliveryLog) write(result *bridge.Result) {
+	event := result.Event
 	level, message, last := slog.LevelInfo, "delivery", slog.String("dedupe", string(event.Dedupe))
-	switch d.Outcome {
+	switch result.Outcome {
 	case bridge.Unavailable: // Never limited: these lines are the list of what to replay.
-		level, message, last = slog.LevelError, "delivery refused", slog.String("error", d.Err.Error())
+		level, message, last = slog.LevelError, "delivery refused", slog.String("error", result.Err.Error())
 	case bridge.Quarantined:
 		level, last = slog.LevelWarn, slog.String("reason", event.Reason)
 	case bridge.Duplicate:
@@ -74,7 +74,7 @@ func (l *deliveryLog) write(d *bridge.Delivery) {
 	// Going to the handler spares each delivery the search for its caller.
 	if handler := l.log.Handler(); handler.Enabled(context.Background(), level) {
 		record := slog.NewRecord(time.Now(), level, message, 0)
-		record.AddAttrs(endpoint, slog.String("outcome", string(d.Outcome)), slog.String("type", event.Type),
+		record.AddAttrs(slog.String("endpoint", event.Payload.Endpoint.Name), slog.String("outcome", string(result.Outcome)), slog.String("type", event.Type),
 			slog.String("subject", event.Subject), slog.String("id", event.ID), last)
 		_ = handler.Handle(context.Background(), record) // There is nowhere else to say so.
 	}

@@ -103,29 +103,34 @@ func (m *Metrics) Reloaded(err error) {
 	m.reloads.WithLabelValues(result).Inc()
 }
 
-func (m *Metrics) count(d *bridge.Delivery) {
-	endpoint, event := endpointName(d), &d.Event
-	m.deliveries.WithLabelValues(endpoint, event.Family, string(d.Outcome)).Inc()
-	if rejection, ok := errors.AsType[*bridge.Rejection](d.Err); ok {
+func (m *Metrics) countRefused(report *bridge.Report) {
+	endpoint := endpointName(report)
+	m.deliveries.WithLabelValues(endpoint, "", string(report.Outcome())).Inc()
+	if rejection, ok := errors.AsType[*bridge.Rejection](report.Err); ok {
 		m.failures.WithLabelValues(endpoint, rejection.Reason).Inc()
 	}
-	if event.Type == "" {
-		return
-	}
+}
 
-	m.lastEvent.WithLabelValues(endpoint).Set(float64(d.Received.UnixMilli()) / 1000)
-	for credential, place := range d.Matched {
-		if place > 0 {
-			m.matches.WithLabelValues(endpoint, bridge.Credential(credential).String(), strconv.Itoa(place-1)).Inc()
+func (m *Metrics) countDelivery(report *bridge.Report) {
+	endpoint := report.Endpoint.Name
+	m.lastEvent.WithLabelValues(endpoint).Set(float64(report.Received.UnixMilli()) / 1000)
+	for credential, position := range report.Matched {
+		if position > 0 {
+			m.matches.WithLabelValues(endpoint, bridge.Credential(credential).String(), strconv.Itoa(position-1)).Inc()
 		}
 	}
 	var total time.Duration
-	eachStage(d, func(stage bridge.Stage, from, to time.Duration) {
-		m.stages[stage].Observe((to - from).Seconds())
-		total = to
-	})
+	for stage, interval := range report.Stages() {
+		m.stages[stage].Observe(interval.To.Sub(interval.From).Seconds())
+		total = interval.To.Sub(report.Received)
+	}
 	m.duration.Observe(total.Seconds())
-	if d.Outcome == bridge.Published {
+}
+
+func (m *Metrics) countEvent(result *bridge.Result) {
+	event, endpoint := result.Event, result.Event.Payload.Endpoint.Name
+	m.deliveries.WithLabelValues(endpoint, event.Family, string(result.Outcome)).Inc()
+	if result.Outcome == bridge.Published {
 		m.published.WithLabelValues(endpoint, string(event.Dedupe)).Inc()
 		if event.Ordered() {
 			m.age.WithLabelValues(endpoint).Observe(max(event.RecordedTime.Sub(event.Time), 0).Seconds())

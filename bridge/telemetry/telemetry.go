@@ -6,7 +6,6 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
-	"time"
 
 	"github.com/hookbus/hookbus/bridge"
 )
@@ -43,18 +42,27 @@ func New(ctx context.Context, log *slog.Logger, version string) (*Telemetry, err
 }
 
 // Accepted implements bridge.Observer.
-func (t *Telemetry) Accepted(d *bridge.Delivery) {
-	if t.traces != nil {
-		t.traces.begin(d)
+func (t *Telemetry) Accepted(payload bridge.Payload) bridge.Trace {
+	if t.traces == nil {
+		return bridge.Trace{}
 	}
+	return t.traces.begin(payload)
 }
 
 // Ended implements bridge.Observer.
-func (t *Telemetry) Ended(d *bridge.Delivery) {
-	t.deliveries.write(d)
-	t.count(d)
-	if d.Span != nil {
-		t.traces.end(d)
+func (t *Telemetry) Ended(report bridge.Report) {
+	if !report.Authentic {
+		t.deliveries.refused(&report)
+		t.countRefused(&report)
+		return
+	}
+	t.countDelivery(&report)
+	for i := range report.Results {
+		t.deliveries.write(&report.Results[i])
+		t.countEvent(&report.Results[i])
+	}
+	if report.Trace.Span != nil {
+		t.traces.end(&report)
 	}
 }
 
@@ -89,20 +97,9 @@ func (t *Telemetry) Close(ctx context.Context) {
 }
 
 // endpointName is "" for a path that is no endpoint: a sender cannot coin one.
-func endpointName(d *bridge.Delivery) string {
-	if d.Endpoint == nil {
+func endpointName(report *bridge.Report) string {
+	if report.Endpoint == nil {
 		return ""
 	}
-	return d.Endpoint.Name
-}
-
-// eachStage visits the stages that ran, with their bounds as times since receipt.
-func eachStage(d *bridge.Delivery, visit func(stage bridge.Stage, from, to time.Duration)) {
-	var from time.Duration
-	for stage, to := range d.Finished {
-		if to > 0 {
-			visit(bridge.Stage(stage), from, to)
-			from = to
-		}
-	}
+	return report.Endpoint.Name
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -22,8 +21,8 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 )
 
-// traces makes spans for authentic deliveries only, so that a stranger can
-// neither fill the collector nor choose a trace id.
+// traces makes spans for authentic deliveries only, so that an unauthenticated
+// client can neither fill the collector nor choose a trace id.
 type traces struct {
 	provider *sdk.TracerProvider
 	tracer   trace.Tracer
@@ -65,37 +64,39 @@ func newExporter(ctx context.Context) (sdk.SpanExporter, error) {
 	}
 }
 
-func (t *traces) begin(d *bridge.Delivery) {
+func (t *traces) begin(payload bridge.Payload) bridge.Trace {
 	var w3c propagation.TraceContext
-	ctx := context.Background()
-	if d.Request != nil { // An ingress may have begun the trace.
-		ctx = w3c.Extract(ctx, propagation.HeaderCarrier(d.Request.Header))
-	}
-	ctx, d.Span = t.tracer.Start(ctx, "webhook "+d.Endpoint.Name, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(d.Received))
+	ctx := w3c.Extract(context.Background(), propagation.HeaderCarrier(payload.Header)) // An ingress may have begun the trace.
+	ctx, span := t.tracer.Start(ctx, "webhook "+payload.Endpoint.Name, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(payload.Received))
 	carrier := propagation.MapCarrier{}
 	w3c.Inject(ctx, carrier)
-	d.TraceParent = carrier.Get("traceparent")
+	return bridge.Trace{Parent: carrier.Get("traceparent"), Span: span}
 }
 
-func (t *traces) end(d *bridge.Delivery) {
-	span := d.Span.(trace.Span)
+func (t *traces) end(report *bridge.Report) {
+	span := report.Trace.Span.(trace.Span)
 	defer span.End()
 	if !span.IsRecording() {
 		return
 	}
-	span.SetAttributes(
-		attribute.String("cloudevents.event_id", d.Event.ID),
-		attribute.String("cloudevents.event_source", d.Event.Source),
-		attribute.String("cloudevents.event_type", d.Event.Type),
-		attribute.String("cloudevents.event_subject", d.Event.Subject),
-		attribute.String("hookbus.outcome", string(d.Outcome)),
-	)
-	if d.Err != nil {
-		span.SetStatus(codes.Error, d.Err.Error())
+	span.SetAttributes(attribute.String("hookbus.outcome", string(report.Outcome())))
+	if len(report.Results) == 1 {
+		event := report.Results[0].Event
+		span.SetAttributes(
+			attribute.String("cloudevents.event_id", event.ID),
+			attribute.String("cloudevents.event_source", event.Source),
+			attribute.String("cloudevents.event_type", event.Type),
+			attribute.String("cloudevents.event_subject", event.Subject),
+		)
+	}
+	for _, result := range report.Results {
+		if result.Err != nil {
+			span.SetStatus(codes.Error, result.Err.Error())
+		}
 	}
 	ctx := trace.ContextWithSpan(context.Background(), span)
-	eachStage(d, func(stage bridge.Stage, from, to time.Duration) {
-		_, child := t.tracer.Start(ctx, stage.String(), trace.WithTimestamp(d.Received.Add(from)))
-		child.End(trace.WithTimestamp(d.Received.Add(to)))
-	})
+	for stage, interval := range report.Stages() {
+		_, child := t.tracer.Start(ctx, stage.String(), trace.WithTimestamp(interval.From))
+		child.End(trace.WithTimestamp(interval.To))
+	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/bench"
+	"github.com/hookbus/hookbus/bridge/test/bench"
 )
 
 func main() {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge/bench"
+	"github.com/hookbus/hookbus/bridge/test/bench"
 )
 
 // line prints a row of the table or, with --json, its result if it has one.

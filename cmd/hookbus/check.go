@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/server/check"
 )
 
 func (c *cli) check() *cobra.Command {
@@ -14,11 +15,11 @@ func (c *cli) check() *cobra.Command {
 		Short: "Validate the configuration, Kafka and Redis, and say what to fix",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			var found app.Findings
-			if setup, err := app.Load(c.loader(cmd)); err != nil {
-				found = app.Findings{{Level: app.Failure, Area: "config", Message: err.Error()}}
+			var found check.Findings
+			if setup, err := config.Load(c.loader(cmd)); err != nil {
+				found = check.Findings{{Level: check.Failure, Area: "config", Message: err.Error()}}
 			} else {
-				found = setup.Check(cmd.Context())
+				found = check.Run(cmd.Context(), setup)
 			}
 			err := c.report(found, func() {
 				for _, finding := range found {

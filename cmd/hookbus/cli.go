@@ -4,17 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // cli is what the commands share.
@@ -44,19 +43,19 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 			flags[override.key] = flag
 		}
 	}
-	return &config.Loader{File: c.file, Flags: flags, Providers: app.Providers}
+	return &config.Loader{File: c.file, Flags: flags, Providers: provider.BuiltIn}
 }
 
 // client makes cmd a client of the bridge or of its Kafka. With no
 // configuration, what it is given matches a running `hookbus dev`.
-func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *app.Setup) error) *cobra.Command {
+func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup) error) *cobra.Command {
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		loaded, err := c.loader(cmd).Load()
 		if err != nil {
 			return err
 		}
-		setup, err := app.NewSetup(app.WithDevEndpoints(loaded))
+		setup, err := config.NewSetup(dev.WithEndpoints(loaded))
 		if err != nil {
 			return err
 		}
@@ -69,36 +68,14 @@ func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []str
 }
 
 // kafkaClient is client, for a command that talks to Kafka.
-func (c *cli) kafkaClient(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *app.Setup) error) *cobra.Command {
+func (c *cli) kafkaClient(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup) error) *cobra.Command {
 	addOverrides(cmd, "brokers")
 	return c.client(cmd, run)
 }
 
-// chooseTopics resolves --topic flags, which may leave out a name's beginning:
-// yuno.payment for webhooks.yuno.payment. Without any, it is all topics.
-func chooseTopics(setup *app.Setup, given []string) ([]string, error) {
-	declared := setup.Topics.Names()
-	if len(given) == 0 {
-		return declared, nil
-	}
-	var chosen []string
-	for _, name := range given {
-		matches := slices.DeleteFunc(slices.Clone(declared), func(topic string) bool { return !strings.HasSuffix(topic, "."+name) })
-		switch {
-		case slices.Contains(declared, name) || len(matches) == 0: // It may be a topic of the user's own.
-			chosen = append(chosen, name)
-		case len(matches) == 1:
-			chosen = append(chosen, matches[0])
-		default:
-			return nil, fmt.Errorf("--topic: %q could be %s", name, strings.Join(matches, " or "))
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(chosen))), nil
-}
-
 // moment is a flag that names a point in a log.
 type moment struct {
-	bus.Moment
+	kafka.Moment
 	text string
 }
 
@@ -109,6 +86,6 @@ func (m *moment) Type() string   { return "when" }
 
 func (m *moment) Set(text string) (err error) {
 	m.text = text
-	m.Moment, err = bus.ParseMoment(text, time.Now())
+	m.Moment, err = kafka.ParseMoment(text, time.Now())
 	return err
 }

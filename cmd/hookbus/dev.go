@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,9 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/embedded"
-	"github.com/hookbus/hookbus/bridge/sender"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev"
+	"github.com/hookbus/hookbus/bridge/dev/embedded"
+	"github.com/hookbus/hookbus/bridge/server"
 )
 
 const devKafka = "127.0.0.1:9092"
@@ -30,7 +30,7 @@ func (c *cli) dev() *cobra.Command {
 		Short: "Run the bridge with an embedded broker and Redis, on loopback",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			address, err := app.Loopback(kafkaListen)
+			address, err := dev.Loopback(kafkaListen)
 			if err != nil {
 				return fmt.Errorf("--kafka-listen: %w", err)
 			}
@@ -45,17 +45,17 @@ func (c *cli) dev() *cobra.Command {
 			}
 			defer servers.Close()
 
-			source := app.DevSource{Source: c.loader(cmd), Servers: servers}
-			setup, err := app.Load(source)
+			source := dev.Source{Source: c.loader(cmd), Servers: servers}
+			setup, err := config.Load(source)
 			if err != nil {
 				return err
 			}
 			log := slog.New(devLog{slog.NewTextHandler(c.stderr, nil)})
-			running, err := app.New(cmd.Context(), setup, app.Options{Log: log, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
+			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
 			if err != nil {
 				return err
 			}
-			printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, app: running, captureDir: captureDir}
+			printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, server: running, captureDir: captureDir}
 			running.Pipeline.Observer = printer
 			go func() {
 				<-running.Ready()
@@ -85,7 +85,7 @@ func (l devLog) Handle(ctx context.Context, record slog.Record) error {
 type devPrinter struct {
 	bridge.Observer
 	*cli
-	app        *app.App
+	server     *server.Server
 	captureDir string
 	mu         sync.Mutex
 }
@@ -93,22 +93,22 @@ type devPrinter struct {
 func (p *devPrinter) welcome(dataDir string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	setup := p.app.Setup()
-	names, base := slices.Sorted(maps.Keys(setup.Site.Endpoints)), baseURL(setup, p.app.Address())
+	setup := p.server.Setup()
+	names, base := slices.Sorted(maps.Keys(setup.Endpoints)), baseURL(setup, p.server.Address())
 	p.say("hookbus dev is ready")
 	p.say("")
 	for _, name := range names {
 		p.say("  %-9s %s", name, endpointURL(base, name))
 	}
 	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], dataDir)
-	p.say("  %-9s http://%s/", "console", p.app.AdminAddress())
+	p.say("  %-9s http://%s/", "console", p.server.AdminAddress())
 
-	first := setup.Site.Endpoints[setup.Config.Endpoints[0].Name]
+	first := setup.Endpoints[setup.Config.Endpoints[0].Name]
 	send, tail := fmt.Sprintf("send %s %s", first.Name, first.Provider.Catalog[0].Name), "tail --since 1h"
 	if p.file != "" {
 		send += " --config " + p.file
 	}
-	if p.file != "" || p.app.Address() != "127.0.0.1:8080" {
+	if p.file != "" || p.server.Address() != "127.0.0.1:8080" {
 		send += " --url " + base
 	}
 	if setup.Kafka.Brokers[0] != devKafka || p.file != "" {
@@ -125,28 +125,30 @@ func (p *devPrinter) welcome(dataDir string) {
 	p.say("")
 }
 
-func (p *devPrinter) Ended(d *bridge.Delivery) {
-	p.Observer.Ended(d)
+func (p *devPrinter) Ended(report bridge.Report) {
+	p.Observer.Ended(report)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := time.Now()
-	what := describe(&d.Event)
-	if d.Err != nil {
-		what = fmt.Sprintf("%s: %v", d.Request.URL.Path, d.Err)
+	line := func(outcome bridge.Outcome, what string) {
+		p.say("%s  %-11s  %s", time.Now().Format(time.TimeOnly), outcome, what)
 	}
-	p.say("%s  %-11s  %s", now.Format(time.TimeOnly), d.Outcome, what)
+	if !report.Authentic {
+		line(report.Outcome(), fmt.Sprintf("%s: %v", report.HTTP.URL.Path, report.Err))
+	}
+	for _, result := range report.Results {
+		if result.Err != nil {
+			line(result.Outcome, fmt.Sprintf("%s: %v", report.HTTP.URL.Path, result.Err))
+		} else {
+			line(result.Outcome, describe(&result.Event.Event))
+		}
+	}
 
-	if p.captureDir == "" || d.Body == nil {
+	if p.captureDir == "" || report.Body == nil {
 		return
 	}
-	var hidden []string
-	for _, methods := range p.app.Setup().Auth {
-		hidden = append(hidden, methods.CredentialHeaders()...)
-	}
-	base := filepath.Join(p.captureDir, fmt.Sprintf("%s-%s-%s", now.UTC().Format("20060102T150405.000000"), d.Endpoint.Name, d.Outcome))
-	if err := sender.Capture(base, d.Request.Header, d.Body, hidden); err != nil {
+	if base, err := dev.Capture(p.captureDir, p.server.Setup(), report); err != nil {
 		p.tell("not captured: %v", err)
-	} else if d.Outcome == bridge.Rejected {
-		p.say("          to see why: hookbus verify %s %s.body", d.Endpoint.Name, base)
+	} else if report.Outcome() == bridge.Rejected {
+		p.say("          to see why: hookbus verify %s %s.body", report.Endpoint.Name, base)
 	}
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus/cluster"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
 func (c *cli) lag() *cobra.Command {
@@ -15,12 +15,12 @@ func (c *cli) lag() *cobra.Command {
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
 	cmd.Flags().StringSliceVar(&groups, "group", nil, "only these `groups`")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
-		names, err := chooseTopics(setup, topics)
+	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		names, err := setup.Topics.Choose(topics)
 		if err != nil {
 			return err
 		}
-		kafka := cluster.Open(setup.Kafka)
+		kafka := admin.Open(setup.Kafka)
 		defer kafka.Close()
 		lags, err := kafka.Lag(cmd.Context(), names, groups...)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -68,7 +68,7 @@ func (c *cli) report(result any, text func()) error {
 	return encoder.Encode(result)
 }
 
-func (c *cli) envelope(record stream.Record) error {
+func (c *cli) envelope(record read.Record) error {
 	line, err := record.Line()
 	if err == nil {
 		_, err = c.stdout.Write(line)

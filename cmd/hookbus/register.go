@@ -9,10 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/provider/yuno/register"
-	"github.com/hookbus/hookbus/bridge/secret"
 )
 
 func (c *cli) register() *cobra.Command {
@@ -37,7 +36,7 @@ func (c *cli) register() *cobra.Command {
 
 	// It is no client of dev: dev's public secret must never reach Yuno.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		setup, err := app.Load(c.loader(cmd))
+		setup, err := config.Load(c.loader(cmd))
 		if err != nil {
 			return err
 		}
@@ -48,7 +47,7 @@ func (c *cli) register() *cobra.Command {
 		if endpoint.Provider != yuno.Provider {
 			return fmt.Errorf("%s has no API for webhooks; set the endpoint up in its console", endpoint.Provider.Name)
 		}
-		api.PublicKey, api.PrivateKey = secret.Value(os.Getenv("YUNO_PUBLIC_API_KEY")), secret.Value(os.Getenv("YUNO_PRIVATE_SECRET_KEY"))
+		api.SetKeys(os.Getenv("YUNO_PUBLIC_API_KEY"), os.Getenv("YUNO_PRIVATE_SECRET_KEY"))
 		if api.PublicKey == "" || api.PrivateKey == "" {
 			return errors.New("set YUNO_PUBLIC_API_KEY and YUNO_PRIVATE_SECRET_KEY")
 		}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus/cluster"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
 type replayFlags struct {
@@ -43,15 +43,15 @@ func (c *cli) replay() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("to", "undo")
 	cmd.MarkFlagsMutuallyExclusive("topic", "undo")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
-		kafka := cluster.Open(setup.Kafka)
+	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		kafka := admin.Open(setup.Kafka)
 		defer kafka.Close()
 		reset, err := f.plan(cmd.Context(), kafka, setup)
 		if err != nil {
 			return err
 		}
 		result := struct {
-			*cluster.Reset
+			*admin.Reset
 			Executed bool   `json:"executed"`
 			Saved    string `json:"saved,omitempty"`
 		}{Reset: reset}
@@ -67,7 +67,7 @@ func (c *cli) replay() *cobra.Command {
 			case f.execute:
 				c.say("Done. To undo it: hookbus replay --group %s --undo %s --execute", f.group, result.Saved)
 			case reset.Running:
-				c.say("Nothing was changed, and %v with --execute.", cluster.ErrGroupRunning)
+				c.say("Nothing was changed, and %v with --execute.", admin.ErrGroupRunning)
 			default:
 				c.say("Nothing was changed. Add --execute to do it.")
 			}
@@ -75,9 +75,9 @@ func (c *cli) replay() *cobra.Command {
 	})
 }
 
-func (f *replayFlags) plan(ctx context.Context, kafka *cluster.Cluster, setup *app.Setup) (*cluster.Reset, error) {
+func (f *replayFlags) plan(ctx context.Context, kafka *admin.Cluster, setup *config.Setup) (*admin.Reset, error) {
 	if f.undo == "" {
-		names, err := chooseTopics(setup, f.topics)
+		names, err := setup.Topics.Choose(f.topics)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +92,7 @@ func (f *replayFlags) plan(ctx context.Context, kafka *cluster.Cluster, setup *a
 }
 
 // saveAndExecute changes nothing unless the way back is on disk.
-func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *cluster.Cluster, reset *cluster.Reset) (string, error) {
+func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *admin.Cluster, reset *admin.Reset) (string, error) {
 	name := f.save
 	if name == "" {
 		name = fmt.Sprintf("replay-%s-%s.csv", url.QueryEscape(f.group), time.Now().UTC().Format("20060102T150405.000"))
@@ -105,7 +105,7 @@ func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *cluster.Cluster
 		return "", fmt.Errorf("nothing was changed, as the old offsets could not be saved; choose a new file with --save: %w", err)
 	}
 	switch err := kafka.Execute(ctx, reset); {
-	case errors.Is(err, cluster.ErrGroupRunning):
+	case errors.Is(err, admin.ErrGroupRunning):
 		return "", errors.Join(err, os.Remove(name))
 	case err != nil:
 		return "", fmt.Errorf("%w\nSome offsets may have moved; the old ones are in %s", err, name)
@@ -113,7 +113,7 @@ func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *cluster.Cluster
 	return name, nil
 }
 
-func (c *cli) printReset(reset *cluster.Reset) {
+func (c *cli) printReset(reset *admin.Reset) {
 	var rows [][]any
 	var again, skipped int64
 	var truncated []string
@@ -133,7 +133,7 @@ func (c *cli) printReset(reset *cluster.Reset) {
 }
 
 func offsetText(offset int64) any {
-	if offset == cluster.NoOffset {
+	if offset == admin.NoOffset {
 		return "-"
 	}
 	return offset

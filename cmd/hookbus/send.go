@@ -17,11 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev/sender"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/receiver"
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/sender"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
 )
 
 type sendFlags struct {
@@ -56,7 +55,7 @@ func (c *cli) send() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("file", "scenario")
 	cmd.MarkFlagsMutuallyExclusive("file", "id")
 
-	return c.client(cmd, func(cmd *cobra.Command, args []string, setup *app.Setup) error {
+	return c.client(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
 		if f.list {
 			return c.listEvents(args)
 		}
@@ -95,9 +94,9 @@ func (f *sendFlags) endpointName(args []string) string {
 	if len(args) > 0 {
 		return args[0]
 	}
-	for _, provider := range app.Providers {
-		if provider.Scenarios[f.scenario] != nil {
-			return provider.Name
+	for _, p := range provider.BuiltIn {
+		if p.Scenarios[f.scenario] != nil {
+			return p.Name
 		}
 	}
 	return ""
@@ -123,18 +122,10 @@ func (f *sendFlags) steps(provider *bridge.Provider, args []string) ([]sender.St
 	return []sender.Step{step}, err
 }
 
-func (f *sendFlags) sender(setup *app.Setup, endpoint *bridge.Endpoint) (*sender.Sender, error) {
-	var options tlsconfig.Client
-	for into, path := range map[*secret.PEM]string{&options.CA: f.ca, &options.Cert: f.cert, &options.Key: f.key} {
-		text, err := os.ReadFile(path)
-		if err != nil && path != "" {
-			return nil, err
-		}
-		*into = secret.PEM(text)
-	}
-	client, err := options.HTTP(setup.Config.Kafka.Timeout + 10*time.Second)
+func (f *sendFlags) sender(setup *config.Setup, endpoint *bridge.Endpoint) (*sender.Sender, error) {
+	client, err := sender.NewClient(f.ca, f.cert, f.key, setup.Config.Kafka.Timeout+10*time.Second)
 	if err != nil {
-		return nil, fmt.Errorf("--%w", err)
+		return nil, err
 	}
 	header, err := sender.ReadHeaders([]byte(strings.Join(f.headers, "\n")))
 	if err != nil {
@@ -153,8 +144,8 @@ func local(listen string) string {
 	return listen
 }
 
-func baseURL(setup *app.Setup, listen string) string {
-	if setup.Site.TLS != nil {
+func baseURL(setup *config.Setup, listen string) string {
+	if setup.Receiver.TLS != nil {
 		return "https://" + local(listen)
 	}
 	return "http://" + local(listen)
@@ -175,13 +166,13 @@ func (c *cli) listEvents(args []string) error {
 		Family   string `json:"family"`
 		Summary  string `json:"summary"`
 	}
-	providers := app.Providers
+	providers := provider.BuiltIn
 	if len(args) > 0 {
-		provider, err := app.Provider(args[0])
+		named, err := provider.Named(args[0])
 		if err != nil {
 			return err
 		}
-		providers = []*bridge.Provider{provider}
+		providers = []*bridge.Provider{named}
 	}
 	var events []event
 	var rows [][]any

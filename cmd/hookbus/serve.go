@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/server"
 )
 
 func (c *cli) serve() *cobra.Command {
@@ -19,7 +20,7 @@ func (c *cli) serve() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reload := hangups()
 			source := c.loader(cmd)
-			setup, err := app.Load(source)
+			setup, err := config.Load(source)
 			if err != nil {
 				return err
 			}
@@ -31,7 +32,7 @@ func (c *cli) serve() *cobra.Command {
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(setup.Config.Limits.Heap())
 			}
-			bridge, err := app.New(cmd.Context(), setup, app.Options{Log: log, Version: buildVersion(), Source: source, Reload: reload})
+			bridge, err := server.New(cmd.Context(), setup, server.Options{Log: log, Version: buildVersion(), Source: source, Reload: reload})
 			if err != nil {
 				return err
 			}

@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus"
-	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
 )
 
 func (c *cli) tail() *cobra.Command {
 	var topics, types []string
 	var follow bool
-	since := moment{bus.Latest, "latest"}
+	since := moment{kafka.Latest, "latest"}
 	cmd := &cobra.Command{
 		Use:     "tail",
 		Short:   "Print events as they arrive, or from a point in time",
@@ -28,8 +28,8 @@ func (c *cli) tail() *cobra.Command {
 	cmd.Flags().Var(&since, "since", momentUsage)
 	cmd.Flags().BoolVar(&follow, "follow", true, "wait for more; with --follow=false, stop at the present")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
-		names, err := chooseTopics(setup, topics)
+	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		names, err := setup.Topics.Choose(topics)
 		if err != nil {
 			return err
 		}
@@ -39,17 +39,17 @@ func (c *cli) tail() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scanner := stream.Scanner{Pool: pool, Progress: c.progress()}
+		scanner := read.Scanner{Pool: pool, Progress: c.progress()}
 		scan := scanner.Scan
 		if follow {
 			scan = scanner.Follow
 			c.tell("following %d topics; Ctrl-C stops", len(names))
 		}
-		err = scan(cmd.Context(), spans, func(record stream.Record) error {
+		err = scan(cmd.Context(), spans, func(record read.Record) error {
 			event, err := record.Event()
 			switch {
 			case err != nil:
-				c.tell("%s at offset %d: %v", record.Place, record.Offset, err)
+				c.tell("%s at offset %d: %v", record.TopicPartition, record.Offset, err)
 			case len(types) > 0 && !slices.ContainsFunc(types, func(pattern string) bool { return hasType(&event, pattern) }):
 			case c.json:
 				return c.envelope(record)

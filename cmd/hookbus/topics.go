@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus/cluster"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
 func (c *cli) topics() *cobra.Command {
 	var addPartitions, shortenRetention bool
-	withPlan := func(then func(*cobra.Command, *cluster.Cluster, *cluster.Plan) error) func(*cobra.Command, []string, *app.Setup) error {
-		return func(cmd *cobra.Command, _ []string, setup *app.Setup) error {
-			kafka := cluster.Open(setup.Kafka)
+	withPlan := func(then func(*cobra.Command, *admin.Cluster, *admin.Plan) error) func(*cobra.Command, []string, *config.Setup) error {
+		return func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+			kafka := admin.Open(setup.Kafka)
 			defer kafka.Close()
 			plan, err := kafka.Plan(cmd.Context(), setup.Topics, setup.MaxRecord())
 			if err != nil {
@@ -26,25 +26,25 @@ func (c *cli) topics() *cobra.Command {
 
 	plan := c.kafkaClient(
 		&cobra.Command{Use: "plan", Short: "Show how the cluster differs from topics.yaml", Args: cobra.NoArgs},
-		withPlan(func(_ *cobra.Command, _ *cluster.Cluster, plan *cluster.Plan) error {
+		withPlan(func(_ *cobra.Command, _ *admin.Cluster, plan *admin.Plan) error {
 			return c.report(plan, func() { c.printPlan(plan) })
 		}))
 
 	apply := c.kafkaClient(
 		&cobra.Command{Use: "apply", Short: "Create the missing topics and mend the others' settings", Args: cobra.NoArgs},
-		withPlan(func(cmd *cobra.Command, kafka *cluster.Cluster, plan *cluster.Plan) error {
-			actions := []cluster.Action{cluster.Create, cluster.Alter}
+		withPlan(func(cmd *cobra.Command, kafka *admin.Cluster, plan *admin.Plan) error {
+			actions := []admin.Action{admin.Create, admin.Alter}
 			if addPartitions {
-				actions = append(actions, cluster.AddPartitions)
+				actions = append(actions, admin.AddPartitions)
 			}
 			if shortenRetention {
-				actions = append(actions, cluster.ShortenRetention)
+				actions = append(actions, admin.ShortenRetention)
 			}
 			left, err := kafka.Apply(cmd.Context(), plan, actions...)
 			if err != nil {
 				return err
 			}
-			err = c.report(map[string]*cluster.Plan{"before": plan, "after": left}, func() {
+			err = c.report(map[string]*admin.Plan{"before": plan, "after": left}, func() {
 				if c.printPlan(plan); len(plan.Drift) > 0 {
 					c.say("Mended %d of %d.", len(plan.Drift)-len(left.Drift), len(plan.Drift))
 				}
@@ -62,7 +62,7 @@ func (c *cli) topics() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) printPlan(plan *cluster.Plan) {
+func (c *cli) printPlan(plan *admin.Plan) {
 	var rows [][]any
 	for _, d := range plan.Drift {
 		rows = append(rows, []any{d.Action, d.Topic, d.Setting, d.Have, d.Want, d.Risk})

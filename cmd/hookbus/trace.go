@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/bus/stream"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 func (c *cli) trace() *cobra.Command {
@@ -21,14 +21,14 @@ func (c *cli) trace() *cobra.Command {
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
 	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, transaction, consumer and event ids")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, args []string, setup *app.Setup) error {
-		names, err := chooseTopics(setup, topics)
+	return c.kafkaClient(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
+		names, err := setup.Topics.Choose(topics)
 		if err != nil {
 			return err
 		}
 		pool := setup.Kafka.Pool()
 		defer pool.Close()
-		timeline, err := stream.Scanner{Pool: pool, Progress: c.progress()}.Trace(cmd.Context(), names, args[0], all)
+		timeline, err := read.Scanner{Pool: pool, Progress: c.progress()}.Trace(cmd.Context(), names, args[0], all)
 		switch {
 		case err != nil:
 			return err
@@ -60,7 +60,7 @@ func (c *cli) trace() *cobra.Command {
 	})
 }
 
-func notes(step stream.Step) string {
+func notes(step read.Step) string {
 	var notes []string
 	if step.Late {
 		notes = append(notes, "arrived late")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge/app"
-	"github.com/hookbus/hookbus/bridge/sender"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev/sender"
 )
 
 func (c *cli) verify() *cobra.Command {
@@ -27,7 +27,7 @@ func (c *cli) verify() *cobra.Command {
 	cmd.Flags().StringArrayVar(&headers, "header", nil, "one of the request's `headers`, as 'Name: value'")
 	cmd.MarkFlagsMutuallyExclusive("headers", "header")
 
-	return c.client(cmd, func(_ *cobra.Command, args []string, setup *app.Setup) error {
+	return c.client(cmd, func(_ *cobra.Command, args []string, setup *config.Setup) error {
 		endpoint, _, err := setup.Endpoint(args[0])
 		if err != nil {
 			return err

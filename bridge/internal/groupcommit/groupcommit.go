@@ -103,11 +103,14 @@ func (t Ticket[T]) Wait(ctx context.Context) error {
 	}
 }
 
-// Withdraw takes the item out of the queue, unless its round trip has begun.
-func (t Ticket[T]) Withdraw() {
+// Withdraw takes the item out of the queue, unless its round trip has begun. It
+// reports whether it did.
+func (t Ticket[T]) Withdraw() bool {
 	t.queue.mu.Lock()
 	defer t.queue.mu.Unlock()
+	before := len(t.batch.items)
 	t.batch.items = slices.DeleteFunc(t.batch.items, func(item *T) bool { return item == t.item })
+	return len(t.batch.items) < before
 }
 
 // Bounce ends the wait of every item whose round trip has not begun, after

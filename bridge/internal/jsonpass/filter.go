@@ -69,11 +69,16 @@ func (p position) enter(name []byte) position {
 	return next
 }
 
+// start returns the rules that apply at the top of a document.
+func (f *Filter) start() (keep, drop position) {
+	return position{rules: append(make([]*rule, 0, 16), &f.keep), whole: len(f.keep.children) == 0},
+		position{rules: append(make([]*rule, 0, 16), &f.drop)}
+}
+
 // Append appends a copy of the document with only what the filter lets through.
 // Kept values keep their bytes.
 func (f *Filter) Append(dst []byte, doc *Document) []byte {
-	keep := position{rules: append(make([]*rule, 0, 16), &f.keep), whole: len(f.keep.children) == 0}
-	drop := position{rules: append(make([]*rule, 0, 16), &f.drop)}
+	keep, drop := f.start()
 	dst, _ = appendFiltered(dst, doc.Root(), keep, drop)
 	return dst
 }
@@ -105,4 +110,32 @@ func appendFiltered(dst []byte, v Value, keep, drop position) ([]byte, bool) {
 		}
 	}
 	return closeWith(dst, raw[len(raw)-1]), kept
+}
+
+// Keeps reports whether a value is whole in the copy of its document.
+func (f *Filter) Keeps(v Value) bool {
+	if v.doc == nil {
+		return false
+	}
+	keep, drop := f.start()
+	for at := v.doc.Root(); at != v; {
+		child := at.toward(v)
+		if at.IsObject() {
+			keep, drop = keep.enter(child.name()), drop.enter(child.name())
+		}
+		at = child
+	}
+	if v.IsObject() || v.IsArray() {
+		return keep.whole && !drop.whole && len(drop.rules) == 0
+	}
+	return (keep.whole || keep.scalar) && !drop.whole
+}
+
+// toward returns the child that is, or holds, a descendant.
+func (v Value) toward(descendant Value) Value {
+	child := v.index + 1
+	for v.doc.nodes[child].next <= descendant.index {
+		child = v.doc.nodes[child].next
+	}
+	return Value{v.doc, child}
 }

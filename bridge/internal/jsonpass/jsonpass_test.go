@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
-	"github.com/hookbus/hookbus/bridge/internal/property"
+	"github.com/hookbus/hookbus/bridge/test/property"
 )
 
 func canonical(t require.TestingT, text string) string {

@@ -18,7 +18,7 @@ const (
 // newOffer has no resource id, so two offers have the same body.
 const newOffer = "new_offer_available"
 
-var catalog = []bridge.Kind{
+var catalog = []bridge.EventType{
 	{Name: "reward_created", Family: reward, Once: true, Summary: "A reward awaits validation."},
 	{Name: "reward_validated", Family: reward, Once: true, Summary: "Paylead guarantees the reward."},
 	{Name: "reward_paid_in", Family: reward, Once: true, Summary: "The merchant has paid Paylead."},

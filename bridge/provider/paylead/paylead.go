@@ -8,7 +8,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
-	"github.com/hookbus/hookbus/schema"
 )
 
 // Provider describes Paylead.
@@ -25,11 +24,11 @@ var Provider = &bridge.Provider{
 }
 
 // read leaves Time unset, as Paylead's bodies have none.
-func read(body jsonpass.Value, event *schema.Event) string {
+func read(body jsonpass.Value, event *bridge.Draft) string {
 	name := strings.ToLower(strings.TrimSpace(body.Get("event_type").Text()))
 	event.Family = familyOf(name)
 	event.Subject = bridge.Attribute(body.Get("resource_id"))
-	event.ConsumerID = bridge.Attribute(body.Get("consumer_id"))
+	event.Set(&event.ConsumerID, body.Get("consumer_id"))
 	return name
 }
 

@@ -16,7 +16,7 @@ const (
 
 // catalog lists the documented events. Others are published too: an event's
 // family follows from the first part of its name.
-var catalog = []bridge.Kind{
+var catalog = []bridge.EventType{
 	{Name: "payment.purchase", Family: payment, Once: true, Status: "SUCCEEDED", Summary: "A payment was made or changed status. Subscription renewals arrive as this."},
 	{Name: "payment.authorize", Family: payment, Once: true, Status: "PENDING", Summary: "Funds were authorized."},
 	{Name: "payment.capture", Family: payment, Status: "SUCCEEDED", Summary: "Authorized funds were captured, wholly or in part."},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
-	"github.com/hookbus/hookbus/schema"
 )
 
 // shape says where a family keeps its resource, and how to fetch it again.
@@ -37,7 +36,7 @@ var shapes = map[string]shape{
 	"banking":                {family: banking}, // Its payloads are not documented.
 }
 
-func read(body jsonpass.Value, event *schema.Event) string {
+func read(body jsonpass.Value, event *bridge.Draft) string {
 	name := eventName(body)
 	prefix, _, _ := strings.Cut(name, ".")
 	shape, data := shapes[prefix], body.Get("data")
@@ -57,12 +56,13 @@ func read(body jsonpass.Value, event *schema.Event) string {
 	event.Subject = idOf(resource, ids)
 	event.Time = bridge.Timestamp(resource.Get("updated_at"))
 	event.Refetch = refetch(shape, resource, event.Subject)
-	event.Account = bridge.Attribute(body.Get("account_id"), resource.Get("account_id"), resource.Get("account_code"), data.Get("account_id"))
-	event.Status = bridge.Attribute(resource.Get("status"))
-	event.SubStatus = bridge.Attribute(resource.Get("sub_status"))
-	event.OrderID = bridge.Attribute(resource.Get("merchant_order_id"))
-	event.SubscriptionID = bridge.Attribute(resource.Get("subscription_id"), resource.Get("subscription_code"))
-	event.TransactionID = idOf(trigger(resource), []string{"id", "code"})
+	event.Set(&event.Account, body.Get("account_id"), resource.Get("account_id"), resource.Get("account_code"), data.Get("account_id"))
+	event.Set(&event.Status, resource.Get("status"))
+	event.Set(&event.SubStatus, resource.Get("sub_status"))
+	event.Set(&event.OrderID, resource.Get("merchant_order_id"))
+	event.Set(&event.SubscriptionID, resource.Get("subscription_id"), resource.Get("subscription_code"))
+	transaction := trigger(resource)
+	event.Set(&event.TransactionID, transaction.Get("id"), transaction.Get("code"))
 	if attempt, err := strconv.ParseFloat(body.Get(retryCounter).Text(), 64); err == nil && attempt == float64(int32(attempt)) {
 		event.Attempt = new(int32(attempt))
 	}

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // hosts names Yuno's environments.
@@ -96,4 +96,9 @@ func (a API) call(ctx context.Context, method, path string, body fields, into an
 		text += ": " + remedy
 	}
 	return errors.New(text)
+}
+
+// SetKeys sets the account's API keys.
+func (a *API) SetKeys(public, private string) {
+	a.PublicKey, a.PrivateKey = secret.Value(public), secret.Value(private)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hookbus/hookbus/bridge/auth"
-	"github.com/hookbus/hookbus/bridge/secret"
-	"github.com/hookbus/hookbus/bridge/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // secretFields can be written but not read. Sending back their mask, ***, would

@@ -18,11 +18,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookbus/hookbus/bridge/internal/rig"
-	"github.com/hookbus/hookbus/bridge/internal/testbed"
+	"github.com/hookbus/hookbus/bridge/test/harness"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
-func TestMain(m *testing.M) { testbed.Main(m) }
+func TestMain(m *testing.M) { servers.Main(m) }
 
 const account = "5d0c7a52-81f4-4b6e-9c3d-2a7e64f1b908"
 
@@ -43,7 +43,7 @@ type yuno struct {
 
 func newYuno(t *testing.T) *yuno {
 	y := &yuno{t: t}
-	if file, err := os.Open(filepath.Join(testbed.YunoDocs(), "webhooks-api.openapi.json")); err == nil {
+	if file, err := os.Open(filepath.Join(servers.YunoDocs(), "webhooks-api.openapi.json")); err == nil {
 		defer file.Close()
 		document, err := jsonschema.UnmarshalJSON(file)
 		require.NoError(t, err)
@@ -144,10 +144,10 @@ func (y *yuno) update(r *http.Request, body object) (int, any) {
 	return 200, masked(webhook)
 }
 
-func (y *yuno) register(methods string, args ...string) rig.Output {
+func (y *yuno) register(methods string, args ...string) harness.Output {
 	dir := y.t.TempDir()
 	require.NoError(y.t, os.WriteFile(dir+"/c.yaml", []byte("endpoints: [{name: live, provider: yuno, "+methods+"}]"), 0o600))
-	out := rig.Command(y.t, dir, append([]string{"register", "--config", "c.yaml", "--api", y.url, "--account", account, "--url", "https://hooks.example"}, args...)...)
+	out := harness.Command(y.t, dir, append([]string{"register", "--config", "c.yaml", "--api", y.url, "--account", account, "--url", "https://hooks.example"}, args...)...)
 	require.NotContains(y.t, out.Stdout+out.Stderr, "hunter")
 	return out
 }

@@ -1,0 +1,36 @@
+package config
+
+import (
+	"fmt"
+	"time"
+)
+
+// DevSecret signs for `hookbus dev` and its clients when no endpoint is
+// configured. It is public, so `serve` never falls back to it.
+const DevSecret = "hookbus-dev-secret-not-for-production"
+
+// Warnings lists what is allowed in the configuration, but is probably a mistake.
+func (s *Setup) Warnings() (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	for i, options := range s.Config.Endpoints {
+		provider := s.Endpoints[options.Name].Provider
+		if options.HMAC != nil {
+			for j, value := range options.HMAC.Secrets {
+				if value == DevSecret {
+					warn("endpoints[%d].hmac.secrets[%d]: this is the public secret of `hookbus dev`; let nothing but this machine reach the endpoint", i, j)
+				}
+				if least := provider.Signature.MinSecret; len(value) < least {
+					warn("endpoints[%d].hmac.secrets[%d]: %s's secrets have at least %d characters; this one may be cut short", i, j, provider.Name, least)
+				}
+			}
+		}
+		var retries time.Duration
+		for _, delay := range provider.Retries {
+			retries += delay
+		}
+		if s.Config.Dedupe.Window < retries {
+			warn("dedupe.window: %s retries for %s, so a late retry would be published again; raise it", provider.Name, retries)
+		}
+	}
+	return warnings
+}

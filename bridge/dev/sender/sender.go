@@ -1,0 +1,89 @@
+// Package sender signs and posts deliveries as a provider would. It is the one
+// sender behind `hookbus send` and the test suites.
+package sender
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+)
+
+// Sender delivers to one endpoint. It is safe for concurrent use.
+type Sender struct {
+	URL    string
+	Auth   *auth.Methods
+	Client *http.Client
+	// Header is added to each request.
+	Header http.Header
+}
+
+// NewClient returns a client that trusts and presents the given PEM files. An
+// empty path stands for none.
+func NewClient(ca, cert, key string, timeout time.Duration) (*http.Client, error) {
+	var options tlsconfig.Client
+	for into, path := range map[*secret.PEM]string{&options.CA: ca, &options.Cert: cert, &options.Key: key} {
+		text, err := os.ReadFile(path)
+		if err != nil && path != "" {
+			return nil, err
+		}
+		*into = secret.PEM(text)
+	}
+	client, err := options.HTTP(timeout)
+	if err != nil {
+		return nil, fmt.Errorf("--%w", err)
+	}
+	return client, nil
+}
+
+// Answer is what the bridge said.
+type Answer struct {
+	Status  int            `json:"status"`
+	ID      string         `json:"id,omitempty"`
+	Outcome bridge.Outcome `json:"outcome,omitempty"`
+	Error   string         `json:"error,omitempty"`
+}
+
+// Request returns a signed request.
+func (s *Sender) Request(ctx context.Context, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	maps.Copy(request.Header, s.Header)
+	return request, s.Auth.Sign(request, body)
+}
+
+// Send makes one delivery. It returns an error only if there was no answer.
+func (s *Sender) Send(ctx context.Context, body []byte) (Answer, error) {
+	request, err := s.Request(ctx, body)
+	if err != nil {
+		return Answer{}, err
+	}
+	return s.Do(request)
+}
+
+// Do sends a request that Request made.
+func (s *Sender) Do(request *http.Request) (Answer, error) {
+	response, err := s.Client.Do(request)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, 4<<10))
+	var answer Answer
+	_ = json.Unmarshal(text, &answer) // A proxy's error page leaves only the status.
+	answer.Status = response.StatusCode
+	return answer, err
+}

@@ -1,0 +1,110 @@
+package bridge
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// maxAttribute is the length of the longest attribute, in bytes. It bounds the envelope.
+const maxAttribute = 256
+
+// Draft is an envelope while a provider fills it in. An attribute that is copied
+// from the payload is set with Set, or followed by From, so that a redacted copy
+// carries it only if its source is kept. One that is assigned directly, such as
+// the subject, is in every copy.
+type Draft struct {
+	schema.Event
+	sources []source
+}
+
+// source is a value in the payload that an attribute came from.
+type source struct {
+	attribute any // points to a field of the draft
+	value     jsonpass.Value
+}
+
+var drafts = sync.Pool{New: func() any { return new(Draft) }}
+
+func newDraft() *Draft { return drafts.Get().(*Draft) }
+
+func (d *Draft) release() {
+	clear(d.sources)
+	*d = Draft{sources: d.sources[:0]}
+	drafts.Put(d)
+}
+
+// Set sets one of the draft's fields to the first of the values that is fit to
+// be an attribute.
+func (d *Draft) Set(attribute *string, values ...jsonpass.Value) {
+	for _, value := range values {
+		if *attribute = Attribute(value); *attribute != "" {
+			d.From(attribute, value)
+			return
+		}
+	}
+}
+
+// From records that one of the draft's fields, given by its address, was worked
+// out from a value.
+func (d *Draft) From(attribute any, value jsonpass.Value) {
+	d.sources = append(d.sources, source{attribute, value})
+}
+
+// redact returns the copy for each route that has a filter.
+func (d *Draft) redact(routes []Route, doc *jsonpass.Document) []*schema.Event {
+	if !slices.ContainsFunc(routes, func(route Route) bool { return route.Redact != nil }) {
+		return nil
+	}
+	copies, whole := make([]*schema.Event, len(routes)), d.Event
+	for i, route := range routes {
+		if route.Redact == nil {
+			continue
+		}
+		d.Data, d.Redacted = route.Redact.Append(make([]byte, 0, 1<<10), doc), true
+		for _, source := range d.sources {
+			if !route.Redact.Keeps(source.value) {
+				reflect.ValueOf(source.attribute).Elem().SetZero()
+			}
+		}
+		copies[i], d.Event = new(d.Event), whole
+	}
+	return copies
+}
+
+// Attribute returns the first of the values that is fit to be a CloudEvents
+// attribute: a short string without control characters, or a number.
+func Attribute(values ...jsonpass.Value) string {
+	for _, value := range values {
+		if text := value.Text(); text != "" && len(text) <= maxAttribute && !strings.ContainsFunc(text, unfit) {
+			return text
+		}
+	}
+	return ""
+}
+
+func unfit(r rune) bool {
+	return unicode.IsControl(r) || r >= 0xFDD0 && unicode.Is(unicode.Noncharacter_Code_Point, r)
+}
+
+// Timestamp reads an RFC 3339 time, also with a space for the T, in lower case,
+// or with an offset that lacks its colon. It returns the zero time for anything
+// else, such as a time with no zone, and for the epochs that stand for "unset".
+func Timestamp(value jsonpass.Value) time.Time {
+	text := strings.Replace(strings.ToUpper(value.Text()), " ", "T", 1)
+	if text == "" {
+		return time.Time{}
+	}
+	for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07"} {
+		if t, err := time.Parse(layout, text); err == nil && t.Unix() > 0 && t.UTC().Year() <= 9999 {
+			return t.UTC()
+		}
+	}
+	return time.Time{}
+}

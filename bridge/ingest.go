@@ -1,0 +1,120 @@
+package bridge
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookbus/hookbus/bridge/internal/buffers"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// ErrOverloaded refuses a delivery for which there is no memory to spare.
+var ErrOverloaded = errors.New("too many bytes are in flight")
+
+// MaxRecord returns the size of the largest record batch that one body of the
+// given size can become: its base64 copy, the longest envelope, and framing.
+func MaxRecord(body int) int { return base64.StdEncoding.EncodedLen(body) + 16<<10 }
+
+// Ingest publishes the events that Kafka does not have yet, side by side, and
+// returns a result for each. It settles their Dedupe attribute, and uses none of
+// their bytes after it has returned. ctx must have a deadline.
+func (p *Pipeline) Ingest(ctx context.Context, events []Event) []Result {
+	results := make([]Result, len(events))
+	if len(events) == 1 {
+		results[0] = p.ingest(ctx, &events[0])
+		return results
+	}
+	var all sync.WaitGroup
+	for i := range events {
+		all.Go(func() { results[i] = p.ingest(ctx, &events[i]) })
+	}
+	all.Wait()
+	return results
+}
+
+func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
+	result := Result{Event: event}
+
+	// Overload is judged only now, so that the log can name what was refused.
+	size := int64(buffers.Size(len(event.Data) + len(event.DataBase64)))
+	defer p.waiting.Add(-size)
+	if p.waiting.Add(size) > p.MaxWaiting {
+		return result.with(Unavailable, ErrOverloaded)
+	}
+
+	var claim Claim
+	if event.Repeatable {
+		cluster, err := p.Publisher.ClusterID()
+		if err != nil {
+			return result.with(Unavailable, err)
+		}
+		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: event.Routes, ID: event.ID})
+		result.Claimed = time.Now()
+		switch {
+		case errors.Is(err, ErrDuplicate):
+			return result.with(Duplicate, nil)
+		case errors.Is(err, ErrContested):
+			return result.with(Unavailable, err)
+		case err != nil: // In doubt, publish.
+			event.Dedupe = schema.DedupeUnchecked
+		case event.RecordedTime.Sub(event.Time) > p.Window:
+			event.Dedupe = schema.DedupeAged
+		}
+	}
+
+	err := p.publish(ctx, event)
+	result.Published = time.Now()
+	if err != nil {
+		if claim != nil {
+			claim.Release()
+		}
+		return result.with(Unavailable, err)
+	}
+
+	if claim != nil {
+		claim.Confirm(ctx)
+		result.Confirmed = time.Now()
+	}
+	if event.Type == schema.TypeQuarantined {
+		return result.with(Quarantined, nil)
+	}
+	return result.with(Published, nil)
+}
+
+// publish sends a record on each route, and waits for all of them.
+func (p *Pipeline) publish(ctx context.Context, event *Event) error {
+	switch len(event.Routes) {
+	case 0:
+		return fmt.Errorf("the family %q has no topic", event.Family)
+	case 1:
+		return p.send(ctx, event, 0)
+	}
+	var copies errgroup.Group
+	for route := range event.Routes {
+		copies.Go(func() error { return p.send(ctx, event, route) })
+	}
+	return copies.Wait()
+}
+
+func (p *Pipeline) send(ctx context.Context, event *Event, route int) error {
+	envelope := &event.Event
+	if event.Routes[route].Redact != nil {
+		envelope = event.redacted[route]
+		envelope.ID, envelope.Dedupe = event.ID, event.Dedupe
+	}
+	head := buffers.Get(base64.StdEncoding.EncodedLen(len(envelope.DataBase64)))
+	defer head.Release()
+	head.B = envelope.AppendHead(head.B)
+	return p.Publisher.Publish(ctx, Record{
+		Topic: event.Routes[route].Topic, Key: envelope.Key(), TraceParent: event.Payload.TraceParent,
+		Value: [...][]byte{head.B, envelope.Data, closingBrace},
+	})
+}
+
+var closingBrace = []byte("}")

@@ -1,0 +1,109 @@
+// Package kafka is the one place that knows how to connect to Kafka and which
+// partition a key belongs to.
+package kafka
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+	"github.com/segmentio/kafka-go/sasl/plain"
+	"github.com/segmentio/kafka-go/sasl/scram"
+
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+)
+
+const (
+	clientID    = "hookbus"
+	dialTimeout = 3 * time.Second
+	// requestTimeout bounds a request whose context has no deadline.
+	requestTimeout = 15 * time.Second
+)
+
+// Options is a Connection as the configuration spells it.
+type Options struct {
+	Brokers []string         `mapstructure:"brokers"`
+	TLS     tlsconfig.Client `mapstructure:"tls"`
+	SASL    SASL             `mapstructure:"sasl"`
+}
+
+// SASL is a Kafka user.
+type SASL struct {
+	// Mechanism is plain, scram-sha-256 or scram-sha-512.
+	Mechanism string       `mapstructure:"mechanism"`
+	Username  secret.Value `mapstructure:"username"`
+	Password  secret.Value `mapstructure:"password"`
+}
+
+// Connection is all that is needed to reach a cluster.
+type Connection struct {
+	Brokers []string
+	TLS     *tls.Config    // nil for plain text
+	SASL    sasl.Mechanism // nil for none
+}
+
+// Connection validates the options. An error begins with the key at fault.
+func (o Options) Connection() (Connection, error) {
+	if len(o.Brokers) == 0 {
+		return Connection{}, errors.New("brokers: list at least one host:port")
+	}
+	for i, broker := range o.Brokers {
+		if _, port, err := net.SplitHostPort(broker); err != nil || port == "" || strings.Contains(broker, "/") {
+			return Connection{}, fmt.Errorf("brokers[%d]: write %q as host:port, with no scheme", i, broker)
+		}
+	}
+	tlsConfig, err := o.TLS.Config()
+	if err != nil {
+		return Connection{}, fmt.Errorf("tls.%w", err)
+	}
+	mechanism, err := o.SASL.mechanism()
+	if err != nil {
+		return Connection{}, fmt.Errorf("sasl.%w", err)
+	}
+	return Connection{Brokers: o.Brokers, TLS: tlsConfig, SASL: mechanism}, nil
+}
+
+func (s SASL) mechanism() (sasl.Mechanism, error) {
+	if s == (SASL{}) {
+		return nil, nil
+	}
+	username, password := string(s.Username), string(s.Password)
+	if username == "" || password == "" {
+		return nil, errors.New("username: set both username and password")
+	}
+	var algorithm scram.Algorithm
+	switch strings.ToLower(s.Mechanism) {
+	case "plain":
+		return plain.Mechanism{Username: username, Password: password}, nil
+	case "scram-sha-256":
+		algorithm = scram.SHA256
+	case "scram-sha-512":
+		algorithm = scram.SHA512
+	default:
+		return nil, errors.New("mechanism: use plain, scram-sha-256 or scram-sha-512")
+	}
+	mechanism, err := scram.Mechanism(algorithm, username, password)
+	if err != nil { // Its text quotes the password.
+		return nil, errors.New("password: the username or password has a character that SCRAM forbids")
+	}
+	return mechanism, nil
+}
+
+// Client returns a client with connections and a metadata cache of its own,
+// and the function that releases them.
+func (c Connection) Client() (client *kafkago.Client, closeClient func()) {
+	transport := &kafkago.Transport{ClientID: clientID, DialTimeout: dialTimeout, TLS: c.TLS, SASL: c.SASL}
+	client = &kafkago.Client{Addr: kafkago.TCP(c.Brokers...), Transport: transport, Timeout: requestTimeout}
+	return client, transport.CloseIdleConnections
+}
+
+// Dialer returns the settings for kafka-go's readers and consumer groups.
+func (c Connection) Dialer() *kafkago.Dialer {
+	return &kafkago.Dialer{ClientID: clientID, Timeout: dialTimeout, TLS: c.TLS, SASLMechanism: c.SASL}
+}

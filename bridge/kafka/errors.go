@@ -1,0 +1,26 @@
+package kafka
+
+import (
+	"crypto/tls"
+	"errors"
+
+	kafkago "github.com/segmentio/kafka-go"
+)
+
+// ErrorOf returns the error that a Kafka error code stands for, or nil for 0.
+func ErrorOf(code int16) error {
+	if code == 0 {
+		return nil
+	}
+	return kafkago.Error(code)
+}
+
+// Temporary reports whether trying again may help. It does unless Kafka or TLS
+// has given a firm no.
+func Temporary(err error) bool {
+	if refusal, ok := errors.AsType[kafkago.Error](err); ok {
+		return refusal.Temporary() || refusal == kafkago.BrokerNotAvailable
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return !untrusted
+}

@@ -1,0 +1,44 @@
+package kafka
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/xhit/go-str2duration/v2"
+)
+
+// Moment is a point in a log: Earliest, Latest or a time.
+type Moment int64
+
+// The ends of a log. Latest is where the next record will go.
+const (
+	Earliest = Moment(kafkago.FirstOffset)
+	Latest   = Moment(kafkago.LastOffset)
+)
+
+// At is the first record published at or after t.
+func At(t time.Time) Moment { return Moment(max(t.UnixMilli(), 0)) }
+
+// ParseMoment reads "earliest", "latest", a time, or how long before now. A time
+// of day needs its zone, as a guess could replay or skip hours of payments; a
+// date alone is midnight UTC.
+func ParseMoment(text string, now time.Time) (Moment, error) {
+	switch strings.ToLower(text) {
+	case "earliest":
+		return Earliest, nil
+	case "latest":
+		return Latest, nil
+	}
+	if ago, err := str2duration.ParseDuration(text); err == nil && ago > 0 {
+		return At(now.Add(-ago)), nil
+	}
+	spelled := strings.NewReplacer(" UTC", "Z", " +", "+", " -", "-", " ", "T").Replace(strings.ToUpper(text))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", time.DateOnly} {
+		if t, err := time.Parse(layout, spelled); err == nil {
+			return At(t), nil
+		}
+	}
+	return 0, fmt.Errorf("%q is not earliest, latest, a duration such as 2h or 3d, or a time with its zone such as 2026-03-01T09:00:00Z", text)
+}

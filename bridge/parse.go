@@ -1,0 +1,114 @@
+package bridge
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/hookbus/hookbus/bridge/internal/buffers"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// maxName is the length of the longest event name, in bytes.
+const maxName = 128
+
+var errNoType = errors.New("the body has no recognisable event type")
+
+// Event is an envelope that is ready to be published. It refers to the body of
+// the payload that it came from.
+type Event struct {
+	// Event has Dedupe at first, for Redis to settle, or at ambiguous.
+	schema.Event
+	// Payload gives this event when it is parsed.
+	Payload Payload
+	// Routes is where the event goes.
+	Routes []Route
+	// Repeatable is set where the same id can arrive again, and so is worth remembering.
+	Repeatable bool
+
+	// redacted has the copy for each route with a filter. It is nil where none has one.
+	redacted []*schema.Event
+}
+
+// Parse returns a payload's events. It does no I/O and cannot fail: a body that
+// it does not understand becomes a quarantine event.
+func Parse(payload Payload) []Event {
+	doc, err := jsonpass.Parse(payload.Body)
+	if err != nil {
+		return []Event{quarantine(payload, err)}
+	}
+	defer doc.Release()
+	return []Event{recognise(payload, doc)}
+}
+
+func recognise(payload Payload, doc *jsonpass.Document) Event {
+	provider, body, draft := payload.Endpoint.Provider, doc.Root(), newDraft()
+	defer draft.release()
+	name := provider.Read(body, draft)
+	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || strings.ContainsFunc(name, unfit) {
+		return quarantine(payload, errNoType)
+	}
+	draft.Type, draft.Data = provider.Name+"."+name, doc.Bytes()
+	if canIdentify(provider, name, &draft.Event) {
+		draft.ID = identify(payload.Endpoint, name, body)
+	}
+	event := draft.finish(payload)
+	event.redacted = draft.redact(event.Routes, doc)
+	return event
+}
+
+func quarantine(payload Payload, reason error) Event {
+	draft := Draft{Event: schema.Event{Type: schema.TypeQuarantined, Family: FamilyQuarantine, Reason: reason.Error(), DataBase64: payload.Body}}
+	return draft.finish(payload)
+}
+
+// finish fills in the attributes that do not come from the body.
+func (d *Draft) finish(payload Payload) Event {
+	endpoint := payload.Endpoint
+	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
+	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
+	if d.Time.IsZero() {
+		d.Time, d.TimeSource = payload.Received, schema.TimeFromReceipt
+	}
+	repeatable := d.ID != "" || payload.Name != ""
+	if d.ID == "" {
+		d.ID, d.Dedupe = deliveryID(payload), schema.DedupeAmbiguous
+	}
+	return Event{Event: d.Event, Payload: payload, Routes: endpoint.Families[d.Family], Repeatable: repeatable}
+}
+
+// canIdentify reports whether an event can be told from its own retry.
+func canIdentify(provider *Provider, name string, event *schema.Event) bool {
+	if !event.Time.IsZero() {
+		return true
+	}
+	eventType, _ := provider.EventType(name)
+	return eventType.Once && event.Subject != ""
+}
+
+func identify(endpoint *Endpoint, name string, body jsonpass.Value) string {
+	identity := buffers.Get(len(body.Raw()) + maxAttribute)
+	defer identity.Release()
+	identity.B = append(append(identity.B, endpoint.Name...), '\n')
+	identity.B = endpoint.Provider.AppendIdentity(identity.B, name, body)
+	return hashID(identity.B)
+}
+
+// deliveryID is the id of an event that has no identity.
+func deliveryID(payload Payload) string {
+	if payload.Name != "" {
+		return hashID([]byte("\n" + payload.Name)) // No endpoint has an empty name, so no identity begins like this.
+	}
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return hex.EncodeToString(id[:])
+}
+
+func hashID(identity []byte) string {
+	sum := sha256.Sum256(identity)
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,65 @@
+package server
+
+import (
+	"net/http"
+	"net/http/pprof"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/console"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/topics"
+)
+
+// adminServer serves the operators' port: probes, metrics and the console.
+func (s *Server) adminServer() *http.Server {
+	e := echo.New()
+	probes := []string{http.MethodGet, http.MethodHead}
+	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.Match(probes, "/readyz", func(c echo.Context) error {
+		if !s.isReady() {
+			return c.String(http.StatusServiceUnavailable, "not ready\n")
+		}
+		return c.String(http.StatusOK, "ready\n")
+	})
+	e.GET("/metrics", echo.WrapHandler(s.telemetry.Handler()))
+	guarded := e.Group("", s.guard)
+	(&console.Console{
+		Version: s.options.Version, Pool: s.pool, Up: s.telemetry.Up,
+		Source: func() (kafka.Connection, topics.Set) { return s.Setup().Kafka, s.Setup().Topics },
+	}).Route(guarded)
+	guarded.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))
+	guarded.GET("/debug/pprof/*", echo.WrapHandler(http.HandlerFunc(pprof.Index)))
+	return &http.Server{Handler: e, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute}
+}
+
+// guard stands before the console, which shows payment data.
+func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request, header, token := c.Request(), c.Response().Header(), s.Setup().Config.Admin.Token
+		header.Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		switch {
+		case s.options.Dev && !tlsconfig.IsLoopback(request.Host): // A web page can point a name of its own at 127.0.0.1.
+			return c.String(http.StatusForbidden, "The console answers only to localhost.\n")
+		case token == "" && !s.options.Dev:
+			return c.String(http.StatusNotFound, "The console is off until admin.token is set.\n")
+		case token != "" && auth.Accept(token).Match(presentedToken(request)) == 0:
+			header.Set("WWW-Authenticate", `Basic realm="hookbus"`)
+			return c.String(http.StatusUnauthorized, "Give admin.token as the password, with any user name, or as a bearer token.\n")
+		}
+		return next(c)
+	}
+}
+
+func presentedToken(request *http.Request) string {
+	if _, password, ok := request.BasicAuth(); ok {
+		return password
+	}
+	return strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")
+}

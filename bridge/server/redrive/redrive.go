@@ -1,0 +1,132 @@
+// Package redrive publishes the quarantined bodies that have come to be understood.
+package redrive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/server"
+	"github.com/hookbus/hookbus/bridge/telemetry"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// The outcomes of a redrive that are not those of a delivery.
+const (
+	// Recognised is a body that would be published, in a preview.
+	Recognised bridge.Outcome = "recognised"
+	// Skipped is a record that cannot be redriven, for the Reason given.
+	Skipped bridge.Outcome = "skipped"
+)
+
+// Result is what became of one record of the quarantine.
+type Result struct {
+	kafka.TopicPartition
+	Offset  int64          `json:"offset"`
+	Outcome bridge.Outcome `json:"outcome"`
+	ID      string         `json:"id,omitempty"`
+	Type    string         `json:"type,omitempty"`
+	Subject string         `json:"subject,omitempty"`
+	Reason  string         `json:"reason,omitempty"`
+}
+
+// Options says which part of the quarantine to read, and what to do with it.
+type Options struct {
+	From kafka.Moment
+	// Execute publishes the events. Without it, Run only reports them.
+	Execute  bool
+	Progress func(done, total int64)
+	Report   func(Result) error
+}
+
+// Run parses the quarantine's bodies again. It stops at the first event that
+// cannot be published.
+func Run(ctx context.Context, setup *config.Setup, options Options) error {
+	quiet := slog.New(slog.DiscardHandler)
+	observer, err := telemetry.New(ctx, quiet, "")
+	if err != nil {
+		return err
+	}
+	defer observer.Close(ctx)
+	core, err := server.NewCore(setup, quiet, observer)
+	if err != nil {
+		return err
+	}
+	defer core.Close()
+	ingest := preview
+	if options.Execute {
+		stop, err := core.Start(ctx)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		ingest = func(events []bridge.Event) []bridge.Result {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), core.Pipeline.Timeout)
+			defer cancel()
+			return core.Pipeline.Ingest(ctx, events)
+		}
+	}
+
+	pool := setup.Kafka.Pool()
+	defer pool.Close()
+	spans, err := pool.Spans(ctx, []string{setup.Topics.Quarantine()}, options.From)
+	if err != nil {
+		return err
+	}
+	return read.Scanner{Pool: pool, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
+		report := Result{TopicPartition: record.TopicPartition, Offset: record.Offset}
+		events, err := parse(setup.Endpoints, record)
+		if err != nil {
+			report.Outcome, report.Reason = Skipped, err.Error()
+			return options.Report(report)
+		}
+		for _, result := range ingest(events) {
+			if result.Err != nil {
+				return fmt.Errorf("%s at offset %d was not published; it is safe to run again: %w", record.TopicPartition, record.Offset, result.Err)
+			}
+			report.Outcome, report.ID, report.Type, report.Subject = result.Outcome, result.Event.ID, result.Event.Type, result.Event.Subject
+			if err := options.Report(report); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func preview(events []bridge.Event) []bridge.Result {
+	results := make([]bridge.Result, len(events))
+	for i := range events {
+		results[i] = bridge.Result{Event: &events[i], Outcome: Recognised}
+	}
+	return results
+}
+
+// parse returns the events of a quarantined body, if it is now understood. The
+// body is not verified again: only authentic ones reach the quarantine.
+func parse(endpoints bridge.Endpoints, record read.Record) ([]bridge.Event, error) {
+	quarantined, err := record.Event()
+	if err != nil {
+		return nil, err
+	}
+	endpoint := endpoints[path.Base(quarantined.Source)]
+	switch {
+	case quarantined.Type != schema.TypeQuarantined:
+		return nil, errors.New("it is not a quarantined body")
+	case endpoint == nil || endpoint.Source() != quarantined.Source:
+		return nil, fmt.Errorf("its endpoint, %s, is not in the configuration", quarantined.Source)
+	}
+	events := bridge.Parse(bridge.Payload{
+		Endpoint: endpoint, Body: quarantined.DataBase64, Received: quarantined.RecordedTime,
+		Name: "redrive\n" + quarantined.ID, // Event ids depend on it.
+	})
+	if len(events) == 1 && events[0].Type == schema.TypeQuarantined {
+		return nil, errors.New(events[0].Reason)
+	}
+	return events, nil
+}

@@ -1,0 +1,119 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
+)
+
+// watch reloads when asked to, and when a file of the configuration changes.
+func (s *Server) watch(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for s.options.Source != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.options.Reload:
+		case <-ticker.C:
+			if !s.options.Source.Changed() {
+				continue
+			}
+		}
+		err := s.reload(ctx)
+		s.telemetry.Reloaded(err)
+		if err != nil {
+			s.log.Error("reload failed; the old configuration stays in force", "error", err)
+		} else {
+			s.log.Info("configuration reloaded")
+		}
+	}
+}
+
+// reload changes nothing until all that can fail has passed.
+func (s *Server) reload(ctx context.Context) error {
+	old := s.Setup()
+	c, err := s.options.Source.Load()
+	if err != nil {
+		return err
+	}
+	ignored := keepFixed(c, old.Config)
+	setup, err := config.NewSetup(c)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Endpoints) == 0:
+		return config.ErrNoEndpoints
+	case (setup.Receiver.TLS == nil) != (old.Receiver.TLS == nil):
+		return errors.New("tls: turning it on or off takes a restart")
+	}
+
+	newTopics, newKafka := !reflect.DeepEqual(setup.Topics, old.Topics), !reflect.DeepEqual(c.Kafka.Options, old.Config.Kafka.Options)
+	newRedis := !reflect.DeepEqual(c.Redis, old.Config.Redis)
+	if newKafka {
+		if err := tryKafka(ctx, setup); err != nil && !kafka.Temporary(err) {
+			return fmt.Errorf("kafka: %w", err)
+		}
+	}
+	if newRedis {
+		if err := c.Redis.Refuses(ctx); err != nil {
+			return fmt.Errorf("redis: %w", err)
+		}
+	}
+	if newTopics {
+		if err := s.provision(ctx, setup); err != nil {
+			return err
+		}
+	}
+	if newRedis {
+		if err := s.store.Reconnect(c.Redis); err != nil {
+			return err
+		}
+	}
+	if newKafka {
+		s.pool.Reconnect(setup.Kafka)
+	}
+	s.telemetry.Expect(setup.Endpoints)
+	s.setup.Store(setup)
+	s.receiver.Use(setup.Receiver)
+	if len(ignored) > 0 {
+		s.log.Warn("some changes take a restart", "keys", ignored)
+	}
+	return nil
+}
+
+func tryKafka(ctx context.Context, setup *config.Setup) error {
+	pool := setup.Kafka.Pool()
+	defer pool.Close()
+	_, err := pool.Metadata(ctx, nil)
+	return err
+}
+
+// keepFixed puts back the settings that only a restart can change, and names
+// those that differed. One of them must not stand in the way of a new secret.
+func keepFixed(next, old *config.Config) (ignored []string) {
+	for key, pair := range map[string][2]any{
+		"listen":            {&next.Listen, old.Listen},
+		"limits":            {&next.Limits, old.Limits},
+		"admin.listen":      {&next.Admin.Listen, old.Admin.Listen},
+		"kafka.brokers":     {&next.Kafka.Brokers, old.Kafka.Brokers},
+		"kafka.timeout":     {&next.Kafka.Timeout, old.Kafka.Timeout},
+		"kafka.compression": {&next.Kafka.Compression, old.Kafka.Compression},
+		"redis.timeout":     {&next.Redis.Timeout, old.Redis.Timeout},
+		"dedupe":            {&next.Dedupe, old.Dedupe},
+		"log":               {&next.Log, old.Log},
+	} {
+		if field := reflect.ValueOf(pair[0]).Elem(); !reflect.DeepEqual(field.Interface(), pair[1]) {
+			field.Set(reflect.ValueOf(pair[1]))
+			ignored = append(ignored, key)
+		}
+	}
+	slices.Sort(ignored)
+	return ignored
+}

@@ -1,0 +1,151 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/cloudevents/sdk-go/v2/binding/format"
+	cloudevents "github.com/cloudevents/sdk-go/v2/event"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/test/harness"
+	"github.com/hookbus/hookbus/bridge/test/servers"
+)
+
+// example starts one of the consumers in docs/examples.
+func example(t *testing.T, d *harness.Deployment, file, group string, env []string, topics ...string) *servers.Process {
+	servers.KafkaClassPath(t)
+	clients := os.Getenv("HOOKBUS_TEST_CLIENTS")
+	servers.Need(t, clients != "", `the Java and Python clients: eval "$(.ci/clients)"`)
+	path := filepath.Join(servers.Root(), "docs", "examples", file)
+	argv := []string{clients + "/python/bin/python", "-B", path, d.Kafka.Brokers[0], group}
+	if strings.HasSuffix(file, ".java") {
+		argv = append([]string{"java", "-XX:TieredStopAtLevel=1", "-cp", clients + "/java/*"}, argv[2:]...)
+	}
+	for _, topic := range topics {
+		argv = append(argv, d.Prefix+topic)
+	}
+	return servers.StartProcess(t, env, argv...)
+}
+
+func kafkaTool(t *testing.T, d *harness.Deployment, class string, args ...string) string {
+	java := []string{"java", "-XX:TieredStopAtLevel=1", "-cp", servers.KafkaClassPath(t), "org.apache.kafka.tools." + class, "--bootstrap-server", d.Kafka.Brokers[0]}
+	return output(t, "", append(java, args...)...)
+}
+
+// oneOfEach publishes each kind of record, and returns "id type timesource" for each.
+func oneOfEach(d *harness.Deployment) (lines []string) {
+	d.Write("topics.yaml", strings.Replace(harness.FewTopics, "partitions: 2", "partitions: 2, redact: {preset: minimal}", 1))
+	r := d.Start()
+	r.Expect(bridge.Published, "yuno", harness.Payment(`año "😀" \`))
+	r.Expect(bridge.Published, "paylead", harness.Sample(paylead.Provider, "reward_created", "r"))
+	r.Expect(bridge.Published, "paylead", harness.Sample(paylead.Provider, "new_offer_available", ""))
+	r.Expect(bridge.Quarantined, "yuno", "\xff not JSON")
+	r.Expect(bridge.Quarantined, "yuno", "")
+	for _, e := range slices.Concat(d.Events("payment"), d.Events("rest"), d.Events("quarantine")) {
+		lines = append(lines, fmt.Sprint(e.ID, " ", e.Type, " ", e.TimeSource))
+	}
+	return lines
+}
+
+func TestTheGoSDKDecodesEveryKindOfRecord(t *testing.T) {
+	d := deploy(t, "")
+	want := oneOfEach(d)
+	var got []string
+	for _, topic := range []string{"payment", "rest", "quarantine"} {
+		ours := d.Events(topic)
+		for i, record := range servers.Records(t, d.Kafka, d.Prefix+topic) {
+			var e cloudevents.Event
+			require.NoError(t, format.Unmarshal(string(record.Headers[0].Value), record.Value, &e))
+			require.NoError(t, e.Validate())
+			require.Equal(t, []any{ours[i].Subject, ours[i].Time, string(ours[i].Data) + string(ours[i].DataBase64)}, []any{e.Subject(), e.Time(), string(e.Data())})
+			got = append(got, fmt.Sprint(e.ID(), " ", e.Type(), " ", e.Extensions()["timesource"]))
+		}
+	}
+	require.Equal(t, want, got)
+}
+
+func TestTheJavaAndPythonExamplesDecodeEveryKindOfRecord(t *testing.T) {
+	d := deploy(t, "")
+	want := oneOfEach(d)
+	for _, file := range []string{"java/Consume.java", "python/consume.py"} {
+		consumer := example(t, d, file, servers.Unique(), nil, "payment", "rest", "quarantine")
+		for _, line := range want {
+			awaitOutput(t, consumer, line+"\n")
+		}
+		consumer.Stop(os.Kill)
+	}
+}
+
+func TestTheLedgerExamplePostsEachTransactionOnce(t *testing.T) {
+	d := deploy(t, "")
+	r := d.Start()
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"id":"p","transactions":[{"id":"t1","type":"PURCHASE","status":"SUCCEEDED","amount":10.10},{"id":"t2","type":"REFUND","status":"SUCCEEDED","amount":4}]}`)
+	}))
+	t.Cleanup(api.Close)
+	for _, n := range [][2]string{{"PENDING", "t1"}, {"SUCCEEDED", "t1"}, {"REFUNDED", "t2"}} {
+		r.Expect(bridge.Published, "yuno", `{"type_event":"payment.purchase","data":{"payment":{"id":"p","status":"`+n[0]+`","transactions":{"id":"`+n[1]+`"}}}}`)
+	}
+	env := []string{"YUNO_API=" + api.URL, "YUNO_PUBLIC_API_KEY=a", "YUNO_PRIVATE_SECRET_KEY=b", "LEDGER=" + filepath.Join(d.Dir, "ledger.db")}
+	ledger := example(t, d, "python/ledger.py", servers.Unique(), env, "payment")
+	awaitOutput(t, ledger, "t2")
+	require.Equal(t, "posted t1 p +10.10\nposted t2 p -4\n", ledger.Output())
+}
+
+func TestReplayMatchesKafkasToolForJavaAndLibrdkafkaGroups(t *testing.T) {
+	for _, file := range []string{"java/Consume.java", "python/consume.py"} {
+		t.Run(file, func(t *testing.T) {
+			d, group := deploy(t, ""), servers.Unique()
+			middle := twoEras(d.Start())
+			consumer := example(t, d, file, group, nil, "payment")
+			require.Eventually(t, func() bool { return strings.Contains(d.Must("lag", "--group", group, "--json"), `"lag":0`) }, harness.Patience, 10*harness.Tick)
+			requireFails(t, d.Run("replay", "--group", group, "--to", "earliest", "--execute"), "the group is still running")
+			consumer.Stop(syscall.SIGINT)
+
+			trimmed, err := json.Marshal(map[string]any{"version": 1, "partitions": []any{map[string]any{"topic": d.Prefix + "payment", "partition": 0, "offset": 1}}})
+			require.NoError(t, err)
+			kafkaTool(t, d, "DeleteRecordsCommand", "--offset-json-file", d.Write("trim.json", string(trimmed)))
+			require.Contains(t, d.Must("replay", "--group", group, "--to", "earliest"), "Warning: retention has removed the oldest events of "+d.Prefix+"payment/0,")
+			require.NotContains(t, d.Must("replay", "--group", group, "--to", middle), "Warning")
+			require.Eventually(t, func() bool { return d.Run("replay", "--group", group, "--to", middle, "--execute").Code == 0 }, harness.Patience, 10*harness.Tick)
+
+			for to, theirs := range map[string][]string{"earliest": {"--to-earliest"}, "latest": {"--to-latest"}, middle: {"--to-datetime", middle}, "": {"--to-current"}} {
+				moves, _ := replay(t, d, group, "--to", cmp.Or(to, middle))
+				var ours []string
+				for _, m := range moves {
+					ours = append(ours, fmt.Sprintf("%spayment,%d,%d", d.Prefix, m.Partition, m.After))
+				}
+				args := append([]string{"--group", group, "--all-topics", "--reset-offsets", "--dry-run", "--export"}, theirs...)
+				require.ElementsMatch(t, strings.Fields(kafkaTool(t, d, "consumer.group.ConsumerGroupCommand", args...)), ours, theirs)
+			}
+
+			again := example(t, d, file, group, nil, "payment")
+			require.Eventually(t, func() bool { return strings.Contains(d.Must("lag", "--group", group, "--json"), `"lag":0`) }, harness.Patience, 10*harness.Tick)
+			require.Equal(t, 9, strings.Count(again.Output(), "yuno.payment.purchase"))
+		})
+	}
+}
+
+func TestTheDocsShowTheExamplesAsTheyAre(t *testing.T) {
+	docs := os.DirFS(filepath.Join(servers.Root(), "docs"))
+	page, err := fs.ReadFile(docs, "consuming.md")
+	require.NoError(t, err)
+	for _, file := range []string{"java/Consume.java", "python/consume.py", "python/ledger.py"} {
+		code, err := fs.ReadFile(docs, "examples/"+file)
+		require.NoError(t, err)
+		require.Contains(t, string(page), string(code), file)
+	}
+}

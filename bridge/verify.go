@@ -1,0 +1,84 @@
+package bridge
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// Request is what a client has presented. Nothing in it can be trusted yet.
+type Request struct {
+	// Endpoint is nil in a request to a path that is none.
+	Endpoint *Endpoint
+	// HTTP has the headers and the peer. Its body has been read into Body.
+	HTTP *http.Request
+	// ClientIP is the client's address, as reported by trusted proxies.
+	ClientIP string
+	// Body is lent to the pipeline: the caller may reuse it once it is done with the Report.
+	Body []byte
+	// Received is when the whole body had arrived.
+	Received time.Time
+}
+
+// Payload is what an endpoint's provider is known to have sent.
+type Payload struct {
+	Endpoint *Endpoint
+	Header   http.Header
+	Body     []byte
+	Received time.Time
+	// TraceParent is passed on to consumers in a record header.
+	TraceParent string
+	// Name is set on a stored payload, which may be parsed more than once. Events
+	// with no identity of their own derive their ids from it, instead of at random.
+	Name string
+}
+
+// Verify authenticates a request. The error is a *Rejection if the request is not
+// from the provider, and any other error if that cannot be told.
+func Verify(ctx context.Context, request Request) (Payload, Matches, error) {
+	matched, err := request.Endpoint.Auth.Verify(ctx, request)
+	if err != nil {
+		return Payload{}, Matches{}, err
+	}
+	return Payload{Endpoint: request.Endpoint, Header: request.HTTP.Header, Body: request.Body, Received: request.Received}, matched, nil
+}
+
+// Authenticator decides whether a request comes from the provider. Its methods
+// return a *Rejection if it does not, and any other error if they cannot tell.
+type Authenticator interface {
+	// Screen makes the checks that need no body. Passing it proves nothing.
+	Screen(request Request) error
+	// Verify makes every check.
+	Verify(ctx context.Context, request Request) (Matches, error)
+}
+
+// Rejection is a failed authentication.
+type Rejection struct {
+	// Reason is one of a fixed set of names, so that it can label a metric.
+	Reason string
+	// Detail says what was wrong. It quotes neither a secret nor the request.
+	Detail string
+}
+
+func (r *Rejection) Error() string { return r.Detail }
+
+// Matches has the position, from 1, of the configured value that each kind of
+// credential matched, or 0. It tells when an old secret can be removed.
+type Matches [CredentialCount]int
+
+// Credential is a kind of secret, of which an endpoint may accept several.
+type Credential int
+
+// The kinds of credential.
+const (
+	CredentialHMAC Credential = iota
+	CredentialAPIKey
+	CredentialAPISecret
+	CredentialBasic
+	CredentialHeader
+	CredentialCount
+)
+
+func (c Credential) String() string {
+	return [CredentialCount]string{"hmac", "api_key", "api_secret", "basic", "header"}[c]
+}
