@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"regexp"
 	"slices"
@@ -91,7 +90,7 @@ func validate(c *Config) error {
 	if err := c.Redis.Validate(); err != nil {
 		return fmt.Errorf("redis.%w", err)
 	}
-	if _, _, err := c.Log.Logger(io.Discard); err != nil {
+	if err := c.Log.Validate(); err != nil {
 		return fmt.Errorf("log.%w", err)
 	}
 	return nil

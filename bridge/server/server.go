@@ -26,8 +26,10 @@ const readyAnyway = 10 * time.Second
 
 // Options is what a bridge needs besides its configuration.
 type Options struct {
-	Log     *slog.Logger
-	Version string
+	Log *slog.Logger
+	// DroppedLines, if set, counts the lines that Log has lost.
+	DroppedLines func() int64
+	Version      string
 	// Source is where a reload gets the configuration. Reload asks for one.
 	Source config.Source
 	Reload <-chan os.Signal
@@ -72,6 +74,9 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 		s.log.Warn(warning)
 	}
 	s.telemetry.Expect(setup.Endpoints)
+	if options.DroppedLines != nil {
+		s.telemetry.CountDroppedLines(options.DroppedLines)
+	}
 	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver)
 	s.receiver.SkipScreen = options.Dev
 	return s, nil

@@ -1,14 +1,11 @@
 package telemetry
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"strings"
-	"sync"
-	"time"
 )
 
 // LogOptions configures the log.
@@ -19,77 +16,58 @@ type LogOptions struct {
 	Format string `mapstructure:"format"`
 }
 
-// flushAfter is how long a line below a warning may wait for others to share
-// its write. A write of its own would be a tenth of a delivery's cost.
-const flushAfter = 20 * time.Millisecond
+// Validate returns an error that begins with the key at fault.
+func (o LogOptions) Validate() error {
+	_, err := o.handler(io.Discard)
+	return err
+}
 
-// Logger returns a logger that writes to w, and the function to call before
-// exiting. An error begins with the key at fault.
-func (o LogOptions) Logger(w io.Writer) (log *slog.Logger, flush func(), err error) {
+// Logger returns a logger that never blocks. After lines have been dropped, it
+// logs how many. The error is that of Validate.
+func (o LogOptions) Logger(out *Output) (*slog.Logger, error) {
+	urgent, err := o.handler(out)
+	if err != nil {
+		return nil, err
+	}
+	batched, _ := o.handler(routine{out}) // The options have just passed.
+	log := slog.New(byLevel{batched, urgent})
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	out.onResume = func(dropped int64) { log.Error("log lines were dropped", "lines", dropped) }
+	return log, nil
+}
+
+func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	var level slog.Level
 	if level.UnmarshalText([]byte(o.Level)) != nil {
-		return nil, nil, errors.New("level: use debug, info, warn or error")
+		return nil, errors.New("level: use debug, info, warn or error")
 	}
-	out := &logBuffer{buffer: bufio.NewWriterSize(w, 64<<10), w: w}
-	out.timer = time.AfterFunc(flushAfter, out.flush)
-	options := &slog.HandlerOptions{Level: level}
-	switch strings.ToLower(o.Format) {
+	switch options := (&slog.HandlerOptions{Level: level}); strings.ToLower(o.Format) {
 	case "json":
-		return slog.New(flushing{slog.NewJSONHandler(out, options), out}), out.flush, nil
+		return slog.NewJSONHandler(w, options), nil
 	case "text":
-		return slog.New(flushing{slog.NewTextHandler(out, options), out}), out.flush, nil
+		return slog.NewTextHandler(w, options), nil
 	}
-	return nil, nil, errors.New("format: use json or text")
+	return nil, errors.New("format: use json or text")
 }
 
-// flushing writes warnings and errors before it returns, so that a crash cannot lose them.
-type flushing struct {
+// byLevel gives warnings and errors to a handler of their own.
+type byLevel struct {
 	slog.Handler
-	out *logBuffer
+	urgent slog.Handler
 }
 
-func (f flushing) Handle(ctx context.Context, record slog.Record) error {
+func (h byLevel) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
-		defer f.out.flush()
+		return h.urgent.Handle(ctx, record)
 	}
-	return f.Handler.Handle(ctx, record)
+	return h.Handler.Handle(ctx, record)
 }
 
-func (f flushing) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return flushing{f.Handler.WithAttrs(attrs), f.out}
+func (h byLevel) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return byLevel{h.Handler.WithAttrs(attrs), h.urgent.WithAttrs(attrs)}
 }
 
-func (f flushing) WithGroup(name string) slog.Handler {
-	return flushing{f.Handler.WithGroup(name), f.out}
-}
-
-type logBuffer struct {
-	mu     sync.Mutex
-	w      io.Writer
-	buffer *bufio.Writer
-	timer  *time.Timer
-}
-
-func (b *logBuffer) Write(line []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(line) > b.buffer.Available() { // Keeps each line in one write.
-		b.flushLocked()
-	}
-	if b.buffer.Buffered() == 0 {
-		b.timer.Reset(flushAfter)
-	}
-	return b.buffer.Write(line)
-}
-
-func (b *logBuffer) flush() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.flushLocked()
-}
-
-func (b *logBuffer) flushLocked() {
-	if b.buffer.Flush() != nil {
-		b.buffer.Reset(b.w) // Or a disk that was full once would end the log for good.
-	}
+func (h byLevel) WithGroup(name string) slog.Handler {
+	return byLevel{h.Handler.WithGroup(name), h.urgent.WithGroup(name)}
 }

@@ -94,6 +94,12 @@ func (m *Metrics) Expect(endpoints bridge.Endpoints) {
 	}
 }
 
+// CountDroppedLines exposes the number of lines that the log has lost.
+func (m *Metrics) CountDroppedLines(count func() int64) {
+	options := prometheus.CounterOpts{Name: "hookbus_log_lines_dropped_total", Help: "Log lines lost because their reader was too slow, or gone."}
+	m.registry.MustRegister(prometheus.NewCounterFunc(options, func() float64 { return float64(count()) }))
+}
+
 // Reloaded counts a reload.
 func (m *Metrics) Reloaded(err error) {
 	result := "applied"

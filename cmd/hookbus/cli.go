@@ -14,6 +14,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/telemetry"
 )
 
 // cli is what the commands share.
@@ -21,6 +22,8 @@ type cli struct {
 	stdout, stderr io.Writer
 	file           string
 	json           bool
+	// outputs are stdout and stderr, once serviceLog has wrapped them.
+	outputs []*telemetry.Output
 }
 
 // overrides has the flags that stand for a configuration key.

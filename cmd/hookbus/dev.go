@@ -19,6 +19,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/dev/embedded"
 	"github.com/hookbus/hookbus/bridge/server"
+	"github.com/hookbus/hookbus/bridge/telemetry"
 )
 
 const devKafka = "127.0.0.1:9092"
@@ -50,8 +51,12 @@ func (c *cli) dev() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			log := slog.New(devLog{slog.NewTextHandler(c.stderr, nil)})
-			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
+			log, err := c.serviceLog(telemetry.LogOptions{Level: "info", Format: "text"})
+			if err != nil {
+				return err
+			}
+			log = slog.New(devLog{log.Handler()})
+			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
 			if err != nil {
 				return err
 			}

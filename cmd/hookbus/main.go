@@ -23,6 +23,7 @@ func main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
 	c := &cli{stdout: stdout, stderr: stderr}
+	defer c.closeOutputs()
 	root := &cobra.Command{
 		Use:           "hookbus",
 		Short:         "Receives Yuno and Paylead webhooks and publishes them to Kafka as CloudEvents",
@@ -40,7 +41,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 	if err := root.ExecuteContext(ctx); err != nil {
 		prefix := "hookbus: "
 		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(stderr, prefix+printable(strings.TrimRight(line, "\n")))
+			fmt.Fprintln(c.stderr, prefix+printable(strings.TrimRight(line, "\n")))
 			prefix = "  "
 		}
 		return 1

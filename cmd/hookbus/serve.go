@@ -24,15 +24,14 @@ func (c *cli) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			log, flush, err := setup.Config.Log.Logger(c.stderr)
+			log, err := c.serviceLog(setup.Config.Log)
 			if err != nil {
 				return err
 			}
-			defer flush()
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(setup.Config.Limits.Heap())
 			}
-			bridge, err := server.New(cmd.Context(), setup, server.Options{Log: log, Version: buildVersion(), Source: source, Reload: reload})
+			bridge, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: reload})
 			if err != nil {
 				return err
 			}

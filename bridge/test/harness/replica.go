@@ -35,7 +35,8 @@ type Replica struct {
 	signers *config.Setup
 }
 
-func (d *Deployment) newReplica(address, admin string) *Replica {
+// At returns the replica that the caller runs on the given addresses.
+func (d *Deployment) At(address, admin string) *Replica {
 	transport := &http.Transport{MaxIdleConnsPerHost: 1024}
 	d.T.Cleanup(transport.CloseIdleConnections)
 	return &Replica{Deployment: d, Address: address, Admin: admin, signers: d.Setup(), Client: &http.Client{
@@ -72,7 +73,7 @@ func (d *Deployment) Start(wrap ...func(*bridge.Pipeline)) *Replica {
 			d.T.Log(text[max(0, len(text)-3000):])
 		}
 	})
-	r := d.newReplica(running.Address(), running.AdminAddress())
+	r := d.At(running.Address(), running.AdminAddress())
 	r.Log, r.Stop = log.String, stop
 	return r
 }
@@ -80,7 +81,7 @@ func (d *Deployment) Start(wrap ...func(*bridge.Pipeline)) *Replica {
 // Serve runs `hookbus serve` with env added to its environment, and waits until it is ready.
 func (d *Deployment) Serve(env ...string) *Replica {
 	d.T.Helper()
-	r := d.newReplica(servers.FreeAddress(), servers.FreeAddress())
+	r := d.At(servers.FreeAddress(), servers.FreeAddress())
 	r.Process = servers.StartProcess(d.T, env, servers.Hookbus(d.T), "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
 	r.Log = r.Process.Output
 	require.NoError(d.T, r.Process.Await(servers.Ready(r.Admin)))
