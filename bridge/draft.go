@@ -51,6 +51,13 @@ func (d *Draft) Set(attribute *string, values ...jsonpass.Value) {
 	}
 }
 
+// SetStage sets the stage that follows from a value, such as the status. 0 is none.
+func (d *Draft) SetStage(stage int32, from jsonpass.Value) {
+	if d.Stage = stage; stage != 0 {
+		d.From(&d.Stage, from)
+	}
+}
+
 // From records that one of the draft's fields, given by its address, was worked
 // out from a value.
 func (d *Draft) From(attribute any, value jsonpass.Value) {

@@ -1,6 +1,9 @@
 package bridge
 
-import "github.com/hookbus/hookbus/bridge/internal/jsonpass"
+import (
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
 
 // Endpoints is an immutable snapshot of the endpoints and their routes, by name.
 // A reload replaces it whole; a delivery keeps the one that it began with.
@@ -12,6 +15,8 @@ type Endpoint struct {
 	Name     string
 	Provider *Provider
 	Auth     Authenticator
+	// Environment is that of the events whose payload names none. It may be empty.
+	Environment schema.Environment
 	// Families has the routes of each of the provider's families, and of
 	// FamilyOther and FamilyQuarantine.
 	Families map[string][]Route

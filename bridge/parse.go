@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -71,7 +72,8 @@ func (d *Draft) finish(payload Payload) Event {
 	endpoint := payload.Endpoint
 	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
 	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
-	if d.Time.IsZero() {
+	d.Environment = cmp.Or(d.Environment, endpoint.Environment)
+	if d.Time.IsZero() || !d.Ordered() {
 		d.Time, d.TimeSource = payload.Received, schema.TimeFromReceipt
 	}
 	repeatable := d.ID != "" || payload.Name != ""

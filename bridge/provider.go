@@ -73,6 +73,10 @@ type Sample struct {
 	Resource string
 	// Status replaces the catalog's.
 	Status string
+	// Amount, in major units, and Currency replace the sample's own.
+	Amount, Currency string
+	// V1 asks for the provider's older shape of body, where it has one.
+	V1 bool
 	// Time is when the resource changed.
 	Time time.Time
 }

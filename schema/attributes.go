@@ -43,6 +43,13 @@ func appenderFor(fieldType reflect.Type) func([]byte, string, reflect.Value) []b
 			}
 			return strconv.AppendInt(append(dst, member...), field.Elem().Int(), 10)
 		}
+	case fieldType.Kind() == reflect.Int32:
+		return func(dst []byte, member string, field reflect.Value) []byte {
+			if field.IsZero() {
+				return dst
+			}
+			return strconv.AppendInt(append(dst, member...), field.Int(), 10)
+		}
 	case fieldType.Kind() == reflect.Bool:
 		return func(dst []byte, member string, field reflect.Value) []byte {
 			if !field.Bool() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+	"unicode/utf8"
 )
 
 // ErrNotEnvelope is wrapped by the error for a record that hookbus did not write.
@@ -52,10 +53,15 @@ func (e *Event) AppendHead(dst []byte) []byte {
 	for _, attribute := range attributes {
 		dst = attribute.append(dst, attribute.member, fields.Field(attribute.index))
 	}
-	dst = append(dst, `,"datacontenttype":"application/json"`...)
 	if len(e.Data) > 0 {
-		return append(dst, `,"data":`...)
+		return append(dst, `,"datacontenttype":"application/json","data":`...)
 	}
+	// An SDK parses what is labelled as JSON, so a quarantined body has that label only if it can.
+	contentType := "application/octet-stream"
+	if utf8.Valid(e.DataBase64) && json.Valid(e.DataBase64) {
+		contentType = "application/json"
+	}
+	dst = appendText(dst, `,"datacontenttype":`, contentType)
 	dst = append(dst, `,"data_base64":"`...)
 	return append(base64.StdEncoding.AppendEncode(dst, e.DataBase64), '"')
 }
@@ -68,7 +74,10 @@ func appendText(dst []byte, name, value string) []byte {
 	dst = append(append(dst, name...), '"')
 	start := 0
 	for i := range len(value) {
-		if c := value[i]; c < ' ' || c == '"' || c == '\\' {
+		switch c := value[i]; {
+		case c == '"' || c == '\\':
+			dst, start = append(append(dst, value[start:i]...), '\\'), i
+		case c < ' ':
 			dst = fmt.Appendf(append(dst, value[start:i]...), `\u%04x`, c)
 			start = i + 1
 		}

@@ -43,6 +43,16 @@ const (
 	DedupeAged Dedupe = "aged"
 )
 
+// Environment says whether an event is about real money.
+type Environment string
+
+const (
+	// EnvironmentLive marks a provider's production system.
+	EnvironmentLive Environment = "live"
+	// EnvironmentSandbox marks its test system.
+	EnvironmentSandbox Environment = "sandbox"
+)
+
 // Event is one webhook in its envelope. An attribute that the payload does not
 // provide has its zero value and is absent from the JSON.
 //
@@ -67,15 +77,31 @@ type Event struct {
 	Provider string `json:"provider" required:"true"`
 	// Family is the group of events that share a topic. A family that hookbus does not know is "other".
 	Family string `json:"family" required:"true"`
+	// Environment is the provider's system that sent the event: by the payload's own marker, else by the endpoint's setting.
+	Environment Environment `json:"environment" enum:"live sandbox"`
 
-	// Account is Yuno's account id.
+	// Account is the provider's id for the account.
 	Account string `json:"account"`
 	// Status is the resource's status.
 	Status string `json:"status"`
 	// SubStatus is the resource's sub-status.
 	SubStatus string `json:"substatus"`
+	// Stage is how far along its documented lifecycle the resource is, from 1. It orders events whose times do not.
+	Stage int32 `json:"stage"`
+	// Amount is the resource's amount in major units, as an exact decimal string such as "24.90".
+	Amount Amount `json:"amount" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
+	// Currency is the ISO 4217 code of the amounts, in upper case.
+	Currency string `json:"currency" pattern:"^[A-Z]{3}$"`
+	// CustomerID is your own id for the customer: Yuno's merchant_customer_id, Paylead's consumer_id.
+	CustomerID string `json:"customerid"`
 	// TransactionID is the Yuno transaction that triggered the event; of several, the latest.
 	TransactionID string `json:"transactionid"`
+	// TransactionType is the type of that transaction, such as PURCHASE or REFUND.
+	TransactionType string `json:"transactiontype"`
+	// TransactionStatus is the status of that transaction, which can differ from the resource's.
+	TransactionStatus string `json:"transactionstatus"`
+	// TransactionAmount is the amount of that transaction, such as one partial refund's.
+	TransactionAmount Amount `json:"transactionamount" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
 	// OrderID is Yuno's merchant_order_id.
 	OrderID string `json:"orderid"`
 	// SubscriptionID is the subscription that a renewal payment belongs to.

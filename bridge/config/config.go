@@ -57,8 +57,10 @@ type Shutdown struct {
 
 // Endpoint is a URL for one provider, and the credentials that it takes.
 type Endpoint struct {
-	Name         string `mapstructure:"name"`
-	Provider     string `mapstructure:"provider"`
+	Name     string `mapstructure:"name"`
+	Provider string `mapstructure:"provider"`
+	// Environment is live or sandbox, for payloads that do not say.
+	Environment  string `mapstructure:"environment"`
 	auth.Options `mapstructure:",squash"`
 }
 

@@ -104,7 +104,7 @@ func (l *Loader) endpointsFromVariables(config *Config) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
-			config.Endpoints = append(config.Endpoints, Endpoint{provider.Name, provider.Name, auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}}})
+			config.Endpoints = append(config.Endpoints, Endpoint{Name: provider.Name, Provider: provider.Name, Options: auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}}})
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/topics"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Source gives the configuration, and says when it has changed.
@@ -106,6 +107,10 @@ func (s *Setup) addEndpoint(options *Endpoint) (err error) {
 	}
 	if s.Endpoints[endpoint.Name] != nil {
 		return fmt.Errorf("name: %q is taken; give each endpoint its own", endpoint.Name)
+	}
+	endpoint.Environment = schema.Environment(strings.ToLower(options.Environment))
+	if !slices.Contains([]schema.Environment{"", schema.EnvironmentLive, schema.EnvironmentSandbox}, endpoint.Environment) {
+		return fmt.Errorf("environment: use live or sandbox, not %q", options.Environment)
 	}
 	if endpoint.Provider, err = provider.Named(options.Provider); err != nil {
 		return fmt.Errorf("provider: %w", err)

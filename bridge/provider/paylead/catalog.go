@@ -42,6 +42,13 @@ var catalog = []bridge.EventType{
 	{Name: "scrapping_error", Family: bridge.FamilyOther, Summary: "Deprecated: a bank synchronization failed."},
 }
 
+// stages follows Paylead's two lifecycles. It does not say which of the last two
+// events of each comes first, so they share a stage.
+var stages = map[string]int32{
+	"reward_created": 1, "reward_validated": 2, "reward_paid_in": 3, "reward_paid_out": 3,
+	"consumer_reward_validation": 1, "consumer_reward_pooled": 2, "consumer_reward_paid": 3, "consumer_reward_cancelled": 3,
+}
+
 // families gives the family of a catalogued or a new event by how its name begins.
 var families = []struct{ prefix, family string }{
 	{"reward_", reward},

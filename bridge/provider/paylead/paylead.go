@@ -29,6 +29,8 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 	event.Family = familyOf(name)
 	event.Subject = bridge.Attribute(body.Get("resource_id"))
 	event.Set(&event.ConsumerID, body.Get("consumer_id"))
+	event.Set(&event.CustomerID, body.Get("consumer_id"))
+	event.Stage = stages[name] // It says no more than the type, so every copy has it.
 	return name
 }
 

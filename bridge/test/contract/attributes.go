@@ -64,6 +64,8 @@ func (a attribute) schema() object {
 		s = object{"type": "string", "format": "date-time", "pattern": `^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}Z$`}
 	case a.field.Type == reflect.TypeFor[*int32]():
 		s = object{"type": "integer", "minimum": math.MinInt32, "maximum": math.MaxInt32}
+	case a.field.Type.Kind() == reflect.Int32:
+		s = object{"type": "integer", "minimum": 1, "maximum": math.MaxInt32}
 	case a.field.Type == reflect.TypeFor[[]byte]():
 		s = object{"type": "string", "contentEncoding": "base64"}
 	default:

@@ -20,7 +20,7 @@ import (
 type object = map[string]any
 
 func envelope() object {
-	properties := object{"specversion": object{"const": "1.0"}, "datacontenttype": object{"const": "application/json"}}
+	properties := object{"specversion": object{"const": "1.0"}, "datacontenttype": object{"enum": []string{"application/json", "application/octet-stream"}}}
 	required := []string{"specversion", "datacontenttype"}
 	for _, a := range attributes() {
 		if properties[a.name] = a.schema(); a.required() {
