@@ -198,7 +198,10 @@ func (c *Console) record(ctx context.Context, query url.Values, declared topics.
 
 func (c *Console) lag(ctx context.Context, _ url.Values, declared topics.Set) (any, error) {
 	conn, _ := c.Source()
-	kafka := admin.Open(conn)
-	defer kafka.Close()
-	return kafka.Lag(ctx, declared.Names())
+	cluster, err := admin.Open(conn, kafka.ConsoleID)
+	if err != nil {
+		return nil, err
+	}
+	defer cluster.Close()
+	return cluster.Lag(ctx, declared.Names())
 }

@@ -116,7 +116,8 @@ func (g *group) take(n int) (taken []string) {
 
 // lag is -1 until the group has committed.
 func (g *group) lag() int64 {
-	admin := admin.Open(g.kafka)
+	admin, err := admin.Open(g.kafka, kafka.CommandID)
+	require.NoError(g.t, err)
 	defer admin.Close()
 	lags, err := admin.Lag(g.t.Context(), g.Topics, g.Group)
 	if err != nil || len(lags) == 0 {
@@ -130,7 +131,8 @@ func (g *group) catchUp() {
 }
 
 func (g *group) rewind() {
-	admin := admin.Open(g.kafka)
+	admin, err := admin.Open(g.kafka, kafka.CommandID)
+	require.NoError(g.t, err)
 	defer admin.Close()
 	require.Eventually(g.t, func() bool { // A member that was killed has yet to time out.
 		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, kafka.Earliest)

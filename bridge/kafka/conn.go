@@ -33,14 +33,14 @@ func (c Connection) dial(ctx context.Context, address string) (*protocol.Conn, e
 func (c Connection) handshake(ctx context.Context, socket net.Conn, address string) (*protocol.Conn, error) {
 	// kafka-go does not export its SASL exchange, so a Dialer runs it on our socket.
 	authenticator := kafkago.Dialer{
-		ClientID:      clientID,
+		ClientID:      BridgeID,
 		SASLMechanism: c.SASL,
 		DialFunc:      func(context.Context, string, string) (net.Conn, error) { return socket, nil },
 	}
 	if _, err := authenticator.DialContext(ctx, "tcp", address); err != nil {
 		return nil, err
 	}
-	conn := protocol.NewConn(socket, clientID)
+	conn := protocol.NewConn(socket, BridgeID)
 	reply, err := conn.RoundTrip(new(apiversions.Request))
 	if err != nil {
 		return nil, err

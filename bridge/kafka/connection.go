@@ -20,7 +20,6 @@ import (
 )
 
 const (
-	clientID    = "hookbus"
 	dialTimeout = 3 * time.Second
 	// requestTimeout bounds a request whose context has no deadline.
 	requestTimeout = 15 * time.Second
@@ -98,12 +97,12 @@ func (s SASL) mechanism() (sasl.Mechanism, error) {
 // Client returns a client with connections and a metadata cache of its own,
 // and the function that releases them.
 func (c Connection) Client() (client *kafkago.Client, closeClient func()) {
-	transport := &kafkago.Transport{ClientID: clientID, DialTimeout: dialTimeout, TLS: c.TLS, SASL: c.SASL}
+	transport := &kafkago.Transport{ClientID: BridgeID, DialTimeout: dialTimeout, TLS: c.TLS, SASL: c.SASL}
 	client = &kafkago.Client{Addr: kafkago.TCP(c.Brokers...), Transport: transport, Timeout: requestTimeout}
 	return client, transport.CloseIdleConnections
 }
 
 // Dialer returns the settings for kafka-go's readers and consumer groups.
 func (c Connection) Dialer() *kafkago.Dialer {
-	return &kafkago.Dialer{ClientID: clientID, Timeout: dialTimeout, TLS: c.TLS, SASLMechanism: c.SASL}
+	return &kafkago.Dialer{ClientID: BridgeID, Timeout: dialTimeout, TLS: c.TLS, SASLMechanism: c.SASL}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 // ErrorOf returns the error that a Kafka error code stands for, or nil for 0.
@@ -20,6 +21,9 @@ func ErrorOf(code int16) error {
 func Temporary(err error) bool {
 	if refusal, ok := errors.AsType[kafkago.Error](err); ok {
 		return refusal.Temporary() || refusal == kafkago.BrokerNotAvailable
+	}
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+		return refusal.Retriable
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return !untrusted

@@ -77,7 +77,10 @@ func (c *Core) Close() {
 func (c *Core) provision(ctx context.Context, setup *config.Setup) error {
 	ctx, cancel := context.WithTimeout(ctx, provisionTimeout)
 	defer cancel()
-	cluster := admin.Open(setup.Kafka)
+	cluster, err := admin.Open(setup.Kafka, kafka.BridgeID)
+	if err != nil {
+		return err
+	}
 	defer cluster.Close()
 	plan, err := cluster.Ensure(ctx, setup.Topics, setup.MaxRecord(), setup.Config.Kafka.CreateTopics)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
@@ -20,9 +21,12 @@ func (c *cli) lag() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		kafka := admin.Open(setup.Kafka)
-		defer kafka.Close()
-		lags, err := kafka.Lag(cmd.Context(), names, groups...)
+		cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		lags, err := cluster.Lag(cmd.Context(), names, groups...)
 		if err != nil {
 			return err
 		}

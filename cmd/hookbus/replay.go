@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
@@ -44,9 +45,12 @@ func (c *cli) replay() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("topic", "undo")
 
 	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
-		kafka := admin.Open(setup.Kafka)
-		defer kafka.Close()
-		reset, err := f.plan(cmd.Context(), kafka, setup)
+		cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
+		if err != nil {
+			return err
+		}
+		defer cluster.Close()
+		reset, err := f.plan(cmd.Context(), cluster, setup)
 		if err != nil {
 			return err
 		}
@@ -56,7 +60,7 @@ func (c *cli) replay() *cobra.Command {
 			Saved    string `json:"saved,omitempty"`
 		}{Reset: reset}
 		if f.execute {
-			if result.Saved, err = f.saveAndExecute(cmd.Context(), kafka, reset); err != nil {
+			if result.Saved, err = f.saveAndExecute(cmd.Context(), cluster, reset); err != nil {
 				return err
 			}
 			result.Executed = true
@@ -75,24 +79,24 @@ func (c *cli) replay() *cobra.Command {
 	})
 }
 
-func (f *replayFlags) plan(ctx context.Context, kafka *admin.Cluster, setup *config.Setup) (*admin.Reset, error) {
+func (f *replayFlags) plan(ctx context.Context, cluster *admin.Cluster, setup *config.Setup) (*admin.Reset, error) {
 	if f.undo == "" {
 		names, err := setup.Topics.Choose(f.topics)
 		if err != nil {
 			return nil, err
 		}
-		return kafka.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
+		return cluster.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
 	}
 	saved, err := os.Open(f.undo)
 	if err != nil {
 		return nil, err
 	}
 	defer saved.Close()
-	return kafka.PlanUndo(ctx, f.group, saved)
+	return cluster.PlanUndo(ctx, f.group, saved)
 }
 
 // saveAndExecute changes nothing unless the way back is on disk.
-func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *admin.Cluster, reset *admin.Reset) (string, error) {
+func (f *replayFlags) saveAndExecute(ctx context.Context, cluster *admin.Cluster, reset *admin.Reset) (string, error) {
 	name := f.save
 	if name == "" {
 		name = fmt.Sprintf("replay-%s-%s.csv", url.QueryEscape(f.group), time.Now().UTC().Format("20060102T150405.000"))
@@ -104,7 +108,7 @@ func (f *replayFlags) saveAndExecute(ctx context.Context, kafka *admin.Cluster, 
 	if err != nil {
 		return "", fmt.Errorf("nothing was changed, as the old offsets could not be saved; choose a new file with --save: %w", err)
 	}
-	switch err := kafka.Execute(ctx, reset); {
+	switch err := cluster.Execute(ctx, reset); {
 	case errors.Is(err, admin.ErrGroupRunning):
 		return "", errors.Join(err, os.Remove(name))
 	case err != nil:

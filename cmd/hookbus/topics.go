@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
 
@@ -14,13 +15,16 @@ func (c *cli) topics() *cobra.Command {
 	var addPartitions, shortenRetention bool
 	withPlan := func(then func(*cobra.Command, *admin.Cluster, *admin.Plan) error) func(*cobra.Command, []string, *config.Setup) error {
 		return func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
-			kafka := admin.Open(setup.Kafka)
-			defer kafka.Close()
-			plan, err := kafka.Plan(cmd.Context(), setup.Topics, setup.MaxRecord())
+			cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
 			if err != nil {
 				return err
 			}
-			return then(cmd, kafka, plan)
+			defer cluster.Close()
+			plan, err := cluster.Plan(cmd.Context(), setup.Topics, setup.MaxRecord())
+			if err != nil {
+				return err
+			}
+			return then(cmd, cluster, plan)
 		}
 	}
 
@@ -32,7 +36,7 @@ func (c *cli) topics() *cobra.Command {
 
 	apply := c.kafkaClient(
 		&cobra.Command{Use: "apply", Short: "Create the missing topics and mend the others' settings", Args: cobra.NoArgs},
-		withPlan(func(cmd *cobra.Command, kafka *admin.Cluster, plan *admin.Plan) error {
+		withPlan(func(cmd *cobra.Command, cluster *admin.Cluster, plan *admin.Plan) error {
 			actions := []admin.Action{admin.Create, admin.Alter}
 			if addPartitions {
 				actions = append(actions, admin.AddPartitions)
@@ -40,7 +44,7 @@ func (c *cli) topics() *cobra.Command {
 			if shortenRetention {
 				actions = append(actions, admin.ShortenRetention)
 			}
-			left, err := kafka.Apply(cmd.Context(), plan, actions...)
+			left, err := cluster.Apply(cmd.Context(), plan, actions...)
 			if err != nil {
 				return err
 			}

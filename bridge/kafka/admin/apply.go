@@ -88,7 +88,7 @@ func (c *Cluster) create(ctx context.Context, plan *Plan, missing topics.Set) er
 		}
 		request.Topics = append(request.Topics, config)
 	}
-	reply, err := c.client.CreateTopics(ctx, request)
+	reply, err := c.old.CreateTopics(ctx, request)
 	if err != nil {
 		return fmt.Errorf("creating topics: %w", err)
 	}
@@ -111,7 +111,7 @@ func (c *Cluster) create(ctx context.Context, plan *Plan, missing topics.Set) er
 }
 
 func (c *Cluster) alter(ctx context.Context, drift Drift) error {
-	reply, err := c.client.IncrementalAlterConfigs(ctx, &kafkago.IncrementalAlterConfigsRequest{
+	reply, err := c.old.IncrementalAlterConfigs(ctx, &kafkago.IncrementalAlterConfigsRequest{
 		Resources: []kafkago.IncrementalAlterConfigsRequestResource{{
 			ResourceType: kafkago.ResourceTypeTopic, ResourceName: drift.Topic,
 			Configs: []kafkago.IncrementalAlterConfigsRequestConfig{{Name: drift.Setting, Value: drift.Want, ConfigOperation: kafkago.ConfigOperationSet}},
@@ -127,7 +127,7 @@ func (c *Cluster) alter(ctx context.Context, drift Drift) error {
 }
 
 func (c *Cluster) addPartitions(ctx context.Context, drift Drift) error {
-	reply, err := c.client.CreatePartitions(ctx, &kafkago.CreatePartitionsRequest{
+	reply, err := c.old.CreatePartitions(ctx, &kafkago.CreatePartitionsRequest{
 		Topics: []kafkago.TopicPartitionsConfig{{Name: drift.Topic, Count: int32(number(drift.Want))}},
 	})
 	if err != nil {

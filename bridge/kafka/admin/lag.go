@@ -46,7 +46,7 @@ func (c *Cluster) Lag(ctx context.Context, topics []string, groups ...string) ([
 		return nil, err
 	}
 	if len(groups) == 0 {
-		listed, err := c.client.ListGroups(ctx, new(kafkago.ListGroupsRequest))
+		listed, err := c.old.ListGroups(ctx, new(kafkago.ListGroupsRequest))
 		if err == nil {
 			err = listed.Error
 		}
@@ -97,7 +97,7 @@ func (c *Cluster) positions(ctx context.Context, group string, ends []Position) 
 	}
 	positions := slices.Clone(ends)
 	err := kafka.Retry(ctx, func() error {
-		reply, err := c.client.OffsetFetch(ctx, request)
+		reply, err := c.old.OffsetFetch(ctx, request)
 		if err != nil {
 			return err
 		}

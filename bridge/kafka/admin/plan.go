@@ -1,5 +1,3 @@
-// Package admin administers Kafka: it provisions topics, and reads and resets
-// the offsets of consumer groups.
 package admin
 
 import (
@@ -16,25 +14,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
-
-// Cluster is a Kafka cluster, seen by an administrator.
-type Cluster struct {
-	client      *kafkago.Client
-	closeClient func()
-	pool        *kafka.Pool
-}
-
-// Open returns a cluster, which connects on first use.
-func Open(conn kafka.Connection) *Cluster {
-	client, closeClient := conn.Client()
-	return &Cluster{client, closeClient, conn.Pool()}
-}
-
-// Close releases the connections.
-func (c *Cluster) Close() {
-	c.closeClient()
-	c.pool.Close()
-}
 
 // Action is what mends a drift.
 type Action string
@@ -155,7 +134,7 @@ func (c *Cluster) describe(ctx context.Context, names []string) (map[string]map[
 	for _, name := range names {
 		request.Resources = append(request.Resources, kafkago.DescribeConfigRequestResource{ResourceType: kafkago.ResourceTypeTopic, ResourceName: name})
 	}
-	reply, err := c.client.DescribeConfigs(ctx, request)
+	reply, err := c.old.DescribeConfigs(ctx, request)
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,7 @@ func (c *Cluster) planReset(ctx context.Context, group string, topics []string, 
 // hasMembers asks at the protocol level, as Client.DescribeGroups fails on the
 // member metadata of other clients.
 func (c *Cluster) hasMembers(ctx context.Context, group string) bool {
-	reply, err := c.client.Transport.RoundTrip(ctx, c.client.Addr, &describegroups.Request{Groups: []string{group}})
+	reply, err := c.old.Transport.RoundTrip(ctx, c.old.Addr, &describegroups.Request{Groups: []string{group}})
 	return err == nil && slices.ContainsFunc(reply.(*describegroups.Response).Groups, func(g describegroups.ResponseGroup) bool {
 		return len(g.Members) > 0 || strings.EqualFold(g.GroupState, "Stable")
 	})
@@ -158,7 +158,7 @@ func (c *Cluster) commit(ctx context.Context, request *kafkago.OffsetCommitReque
 	if len(request.Topics) == 0 {
 		return nil
 	}
-	reply, err := c.client.OffsetCommit(ctx, request)
+	reply, err := c.old.OffsetCommit(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -174,7 +174,7 @@ func (c *Cluster) forget(ctx context.Context, request *kafkago.OffsetDeleteReque
 	if len(request.Topics) == 0 {
 		return nil
 	}
-	reply, err := c.client.OffsetDelete(ctx, request)
+	reply, err := c.old.OffsetDelete(ctx, request)
 	if err != nil {
 		return err
 	}

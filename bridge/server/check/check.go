@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 	"github.com/hookbus/hookbus/bridge/receiver"
 )
@@ -74,7 +75,11 @@ func checkEndpoints(s *config.Setup, found *Findings) {
 
 func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 	const area = "kafka"
-	cluster := admin.Open(s.Kafka)
+	cluster, err := admin.Open(s.Kafka, kafka.CommandID)
+	if err != nil {
+		found.add(Failure, area, "%v", err)
+		return
+	}
 	defer cluster.Close()
 	plan, err := cluster.Plan(ctx, s.Topics, s.MaxRecord())
 	if err != nil {

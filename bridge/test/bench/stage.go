@@ -112,7 +112,10 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 		defer closeClient()
 		_, _ = client.DeleteTopics(context.Background(), &kafkago.DeleteTopicsRequest{Topics: s.topics.Names()})
 	})
-	admin := admin.Open(s.kafka)
+	admin, err := admin.Open(s.kafka, kafka.CommandID)
+	if err != nil {
+		return err
+	}
 	defer admin.Close()
 	if _, err := admin.Ensure(ctx, s.topics, bridge.MaxRecord(512<<10), true); err != nil {
 		return err
