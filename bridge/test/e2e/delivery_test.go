@@ -88,9 +88,7 @@ func TestEveryCataloguedEventReachesItsDefaultTopicOnce(t *testing.T) {
 func TestYunosPublishedExamplesAsKcatReadsThem(t *testing.T) {
 	dir := servers.YunoDocs()
 	table, err := os.ReadFile(filepath.Join(dir, "examples", "expected.tsv"))
-	if err != nil {
-		t.Skip("HOOKBUS_TEST_YUNO_DOCS names no copy of Yuno's examples")
-	}
+	servers.Need(t, err == nil, "a copy of Yuno's examples in HOOKBUS_TEST_YUNO_DOCS")
 	need(t, "kcat")
 	reader := csv.NewReader(bytes.NewReader(table))
 	reader.Comma = '\t'

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net"
@@ -8,7 +9,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,29 +21,14 @@ func StartProcess(t testing.TB, env []string, argv ...string) *Process {
 	p := &Process{Argv: argv, Env: env, Log: filepath.Join(t.TempDir(), "output.log")}
 	require.NoError(t, p.Start())
 	t.Cleanup(func() {
-		if p.Stop(os.Kill); t.Failed() {
+		p.Stop(os.Kill)
+		if output, _ := os.ReadFile(p.Log); bytes.Contains(output, []byte("WARNING: DATA RACE")) {
+			t.Errorf("%s has a data race:\n%s", argv[0], output)
+		} else if t.Failed() {
 			t.Logf("last output of %s:\n%s", argv[0], p.Tail())
 		}
 	})
 	return p
-}
-
-var (
-	binaryDir string
-	built     = sync.OnceValues(func() (_ string, err error) {
-		if binaryDir, err = os.MkdirTemp("", "hookbus-test"); err != nil {
-			return "", err
-		}
-		return BuildHookbus(binaryDir)
-	})
-)
-
-// Hookbus returns the path of the command, which it builds on first use.
-func Hookbus(t testing.TB) string {
-	t.Helper()
-	path, err := built()
-	require.NoError(t, err)
-	return path
 }
 
 // Root returns the top directory of the repository.
