@@ -78,8 +78,7 @@ func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
 	}
 
 	if claim != nil {
-		claim.Confirm(ctx)
-		result.Confirmed = time.Now()
+		claim.Confirm()
 	}
 	if event.Type == schema.TypeQuarantined {
 		return result.with(Quarantined, nil)

@@ -29,12 +29,12 @@ type Deduper interface {
 	Claim(ctx context.Context, key Key) (Claim, error)
 }
 
-// Claim is one delivery's hold on a key. Neither method can fail a delivery:
-// the worst that follows from losing one is a second copy, or a wait.
+// Claim is one delivery's hold on a key. Neither method blocks or fails: the
+// worst that follows from losing one is a second copy, or a wait.
 type Claim interface {
 	// Confirm marks the key done for the whole dedupe window.
-	Confirm(ctx context.Context)
-	// Release frees the key if this claim still holds it. It does not block.
+	Confirm()
+	// Release frees the key if this claim still holds it.
 	Release()
 }
 

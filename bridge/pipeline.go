@@ -1,6 +1,6 @@
 // Package bridge is the path of a delivery, and the small interfaces it needs:
 //
-//	request → verify → parse → events → claim → publish → confirm → 200
+//	request → verify → parse → events → claim → publish → 200 → confirm
 package bridge
 
 import (

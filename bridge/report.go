@@ -30,7 +30,7 @@ type Result struct {
 	// Err says why the outcome is Unavailable.
 	Err error
 	// These are when each stage ended, or zero if it did not run.
-	Claimed, Published, Confirmed time.Time
+	Claimed, Published time.Time
 }
 
 func (r Result) with(outcome Outcome, err error) Result {
@@ -82,13 +82,12 @@ const (
 	StageParse
 	StageClaim
 	StagePublish
-	StageConfirm
 	StageCount
 )
 
 // String returns the stage's name in metrics and traces.
 func (s Stage) String() string {
-	return [StageCount]string{"verify", "normalize", "claim", "publish", "confirm"}[s]
+	return [StageCount]string{"verify", "normalize", "claim", "publish"}[s]
 }
 
 // Interval is when a stage began and ended.
@@ -101,7 +100,7 @@ func (r *Report) Stages() iter.Seq2[Stage, Interval] {
 		ends := [StageCount]time.Time{StageVerify: r.Verified, StageParse: r.Parsed}
 		for i := range r.Results {
 			result := &r.Results[i]
-			for stage, end := range [...]time.Time{StageClaim: result.Claimed, StagePublish: result.Published, StageConfirm: result.Confirmed} {
+			for stage, end := range [...]time.Time{StageClaim: result.Claimed, StagePublish: result.Published} {
 				if end.After(ends[stage]) {
 					ends[stage] = end
 				}

@@ -107,11 +107,8 @@ func (c *claim) try(ctx context.Context) (holder string, err error) {
 }
 
 // Confirm overwrites any holder, since Kafka has the event whoever holds the key.
-func (c *claim) Confirm(ctx context.Context) {
-	// The link reports a failure, which can cost only a second copy.
-	_, _ = c.store.do(ctx, c.key, "set", c.key, done, "px", c.store.options.Window.Milliseconds())
+func (c *claim) Confirm() {
+	c.store.later(c.key, "set", c.key, done, "px", c.store.options.Window.Milliseconds())
 }
 
-func (c *claim) Release() {
-	_, _, _ = c.store.start(c.key, "eval", releaseScript, 1, c.key, c.token) // Failing that, the lease ends.
-}
+func (c *claim) Release() { c.store.later(c.key, "eval", releaseScript, 1, c.key, c.token) }

@@ -3,6 +3,7 @@ package dedupe_test
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -77,8 +78,8 @@ func TestOnlyAConfirmedKeyEarnsDuplicate(t *testing.T) {
 	_, err := f.Claim(brief, f.key)
 	require.ErrorIs(t, err, bridge.ErrContested)
 
-	claim.Confirm(t.Context())
-	require.Equal(t, "1", redis.Get(t.Context(), f.name).Val())
+	claim.Confirm()
+	require.Eventually(t, func() bool { return redis.Get(t.Context(), f.name).Val() == "1" }, 30*time.Second, time.Millisecond)
 	require.InDelta(t, time.Hour, redis.PTTL(t.Context(), f.name).Val(), float64(10*time.Second))
 	_, err = f.Claim(t.Context(), f.key)
 	require.ErrorIs(t, err, bridge.ErrDuplicate)
@@ -91,14 +92,43 @@ func TestAWaitingDeliveryTakesOverAReleasedClaim(t *testing.T) {
 }
 
 func TestALateReleaseLeavesAnothersKey(t *testing.T) {
-	f := start(t, 200*time.Millisecond)
-	expired := f.claim(t)
-	f.claim(t).Confirm(t.Context())
-	expired.Release()
-	require.Never(t, func() bool {
-		_, err := f.Claim(context.Background(), f.key)
-		return err == nil
-	}, 200*time.Millisecond, 10*time.Millisecond)
+	for name, confirm := range map[string]bool{"claimed": false, "confirmed": true} {
+		t.Run(name, func(t *testing.T) {
+			f, redis := start(t, time.Hour), servers.Get(t).Redis(t)
+			late := f.claim(t)
+			require.NoError(t, redis.Del(t.Context(), f.name).Err()) // As the end of its lease does.
+			if other := f.claim(t); confirm {
+				other.Confirm()
+				_, err := f.Claim(t.Context(), f.key)
+				require.ErrorIs(t, err, bridge.ErrDuplicate)
+			}
+			before, err := redis.Get(t.Context(), f.name).Result()
+			require.NoError(t, err)
+
+			late.Release()
+			f.Close()
+			require.Equal(t, before, redis.Get(t.Context(), f.name).Val())
+			require.Zero(t, f.failures.count.Load())
+		})
+	}
+}
+
+func TestCloseWaitsForEveryConfirm(t *testing.T) {
+	f, redis := start(t, time.Hour), servers.Get(t).Redis(t)
+	var names []string
+	var claims []bridge.Claim
+	for range 200 {
+		f.key.ID = servers.Unique()
+		names, claims = append(names, dedupe.KeyName("", f.key)), append(claims, f.claim(t))
+	}
+	resume := f.relay.Stall()
+	defer resume()
+	for _, claim := range claims {
+		claim.Confirm() // It returns although Redis does not answer.
+	}
+	time.AfterFunc(20*time.Millisecond, resume)
+	f.Close()
+	require.Equal(t, slices.Repeat([]any{"1"}, len(names)), redis.MGet(t.Context(), names...).Val())
 }
 
 func TestAClaimWhoseReplyIsLostIsStillOurs(t *testing.T) {

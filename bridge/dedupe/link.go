@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,7 @@ type link struct {
 	timeout  time.Duration
 	observer bridge.Observer
 	queue    groupcommit.Queue[command]
+	deferred *deferred
 	outage   atomic.Pointer[outage]
 }
 
@@ -45,6 +47,8 @@ type outage struct {
 func newLink(server Redis, observer bridge.Observer) (*link, error) {
 	l := &link{timeout: server.Timeout, observer: observer}
 	l.queue = groupcommit.Queue[command]{Flush: l.flush, MaxWeight: 1024, MaxBatches: 64}
+	// An empty item makes a round trip. If the queue is full, one is coming anyway.
+	l.deferred = newDeferred(func() { _, _ = l.queue.Add(nil, 0) })
 	return l, l.Reconnect(server)
 }
 
@@ -60,18 +64,17 @@ func (l *link) Reconnect(server Redis) error {
 	return nil
 }
 
-func (l *link) start(key string, args ...any) (*command, groupcommit.Ticket[command], error) {
-	if down := l.outage.Load(); down != nil {
-		return nil, groupcommit.Ticket[command]{}, down.err
-	}
-	c := &command{redis.NewStringCmd(context.Background(), args...), key, time.Now()}
-	ticket, err := l.queue.Add(c, 1)
-	return c, ticket, err
+func newCommand(key string, args []any) *command {
+	return &command{redis.NewStringCmd(context.Background(), args...), key, time.Now()}
 }
 
 // do runs a command on one key. It is sent even if ctx ends first.
 func (l *link) do(ctx context.Context, key string, args ...any) (string, error) {
-	c, ticket, err := l.start(key, args...)
+	if down := l.outage.Load(); down != nil {
+		return "", down.err
+	}
+	c := newCommand(key, args)
+	ticket, err := l.queue.Add(c, 1)
 	if err == nil {
 		err = ticket.Wait(ctx)
 	}
@@ -81,17 +84,31 @@ func (l *link) do(ctx context.Context, key string, args ...any) (string, error) 
 	return c.Result()
 }
 
-func (l *link) flush(commands []*command) {
+// later runs a command with the next round trip, and does not wait for it. It is
+// lost only if Redis is down.
+func (l *link) later(key string, args ...any) { l.deferred.add(newCommand(key, args)) }
+
+func (l *link) flush(queued []*command) {
+	queued = slices.DeleteFunc(queued, func(c *command) bool { return c == nil })
+	// Time spent in the queue counts, so that no delivery waits out two timeouts.
+	began := time.Now()
+	if len(queued) > 0 {
+		began = queued[0].queued
+	}
+	// The deferred go first, so that a retry's claim finds its event confirmed.
+	commands := l.deferred.take()
+	defer l.deferred.answered(len(commands))
+	commands = append(commands, queued...)
+
 	if down := l.outage.Load(); down != nil {
 		for _, c := range commands {
 			c.SetErr(down.err)
 		}
-		return
+	} else if len(commands) > 0 {
+		ctx, cancel := context.WithDeadline(context.Background(), began.Add(l.timeout))
+		defer cancel()
+		l.exchange(ctx, commands, len(commands))
 	}
-	// Time spent in the queue counts, so that no command waits out two timeouts.
-	ctx, cancel := context.WithDeadline(context.Background(), commands[0].queued.Add(l.timeout))
-	defer cancel()
-	l.exchange(ctx, commands, len(commands))
 }
 
 func (l *link) exchange(ctx context.Context, commands []*command, items int) {
@@ -135,5 +152,8 @@ func (l *link) Run(ctx context.Context) {
 	}
 }
 
-// Close releases the connections.
-func (l *link) Close() { _ = (*l.client.Load()).Close() }
+// Close waits for the deferred commands, and releases the connections.
+func (l *link) Close() {
+	l.deferred.wait()
+	_ = (*l.client.Load()).Close()
+}

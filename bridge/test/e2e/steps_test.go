@@ -56,7 +56,7 @@ func (w *tripwire) Publish(ctx context.Context, record bridge.Record) error {
 }
 
 func (w *tripwire) Ended(report bridge.Report) {
-	_ = w.at("after confirm")
+	_ = w.at("before the answer")
 	w.Observer.Ended(report)
 }
 
@@ -75,7 +75,7 @@ func TestRetryAfterAFailureBetweenAnyTwoStepsIsPublished(t *testing.T) {
 		{"after claim", true, 0, bridge.Published, 1},
 		{"before publish to payment", true, 0, bridge.Published, 1},
 		{"after publish", true, 0, bridge.Published, 2},
-		{"after confirm", true, 0, bridge.Duplicate, 1},
+		{"before the answer", true, 0, bridge.Duplicate, 1},
 		{"before claim", false, 200, bridge.Published, 2},
 		{"after claim", false, 200, bridge.Duplicate, 1},
 		{"before publish to payment", false, 503, bridge.Published, 1},
@@ -224,7 +224,9 @@ func TestADeletedTopicIsCreatedAgain(t *testing.T) {
 	require.Eventually(t, func() bool {
 		return r.Post("yuno", harness.Payment("after")).Status == 200 && strings.Count(r.Log(), "single broker") > 1
 	}, harness.Patience, harness.Tick)
-	for _, e := range d.Events("payment") {
+	events := d.Events("payment")
+	require.NotEmpty(t, events)
+	for _, e := range events {
 		require.Equal(t, "after", e.Subject)
 	}
 }

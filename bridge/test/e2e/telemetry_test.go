@@ -42,7 +42,7 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 		`hookbus_auth_failures_total{endpoint="yuno",reason="signature_mismatch"}`:            1,
 		`hookbus_secret_matches_total{credential="hmac",endpoint="yuno",index="0"}`:           5,
 		`hookbus_stage_duration_seconds_count{stage="publish"}`:                               4,
-		`hookbus_stage_duration_seconds_count{stage="confirm"}`:                               2,
+		`hookbus_stage_duration_seconds_count{stage="claim"}`:                                 3,
 		`hookbus_payload_age_seconds_count{endpoint="yuno"}`:                                  2,
 		`hookbus_last_event_timestamp_seconds{endpoint="paylead"}`:                            0,
 		`hookbus_kafka_up`: 1, `hookbus_redis_up`: 1,
@@ -65,7 +65,7 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 	}
 	require.Contains(t, r.Log(), `"outcome":"duplicate","type":"yuno.payment.purchase","subject":"payment-1"`)
 	require.Regexp(t, `(?s)webhook yuno.*payment-1`, spans.String())
-	require.Contains(t, spans.String(), "confirm")
+	require.Contains(t, spans.String(), "claim")
 	require.NotRegexp(t, `(?i)`+harness.Secret+`|cardholder|order-20417|1249\.9|SUCCEEDED","sub`, r.Log()+metrics+spans.String())
 
 	var continued int

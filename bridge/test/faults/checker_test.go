@@ -94,7 +94,7 @@ type eager struct{ bridge.Deduper }
 func (e eager) Claim(ctx context.Context, key bridge.Key) (bridge.Claim, error) {
 	claim, err := e.Deduper.Claim(ctx, key)
 	if err == nil {
-		claim.Confirm(ctx)
+		claim.Confirm()
 	}
 	return nil, err
 }
