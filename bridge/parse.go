@@ -80,7 +80,7 @@ func (d *Draft) finish(payload Payload) Event {
 	if d.ID == "" {
 		d.ID, d.Dedupe = deliveryID(payload), schema.DedupeAmbiguous
 	}
-	return Event{Event: d.Event, Payload: payload, Routes: endpoint.Families[d.Family], Repeatable: repeatable}
+	return Event{Event: d.Event, Payload: payload, Routes: endpoint.Routes(d.Family, d.Type), Repeatable: repeatable}
 }
 
 // canIdentify reports whether an event can be told from its own retry.

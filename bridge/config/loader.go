@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,8 +17,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/auth"
-	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
@@ -37,121 +35,73 @@ type Loader struct {
 	seen map[string][sha256.Size]byte
 }
 
-// Load reads the configuration. It checks form, and leaves meaning to the
-// packages that own the options. An error begins with the key at fault.
+// Load reads the configuration. It checks form, and leaves meaning to NewSetup.
+// The error joins all the mistakes, each beginning with its key; so that one run
+// shows them all, it has those that NewSetup would find too.
 func (l *Loader) Load() (*Config, error) {
 	l.seen = map[string][sha256.Size]byte{}
-	layers := viper.New()
+	var text string
+	var err error
 	if l.File != "" {
-		text, err := l.read(l.File)
-		if err != nil {
+		if text, err = l.read(l.File); err != nil {
 			return nil, err
 		}
-		settings, err := yamlfile.Read([]byte(text))
-		if err == nil {
-			err = layers.MergeConfigMap(settings)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", l.File, err)
-		}
 	}
-	bindVariables(layers, "", reflect.TypeFor[Config]())
-	for key, flag := range l.Flags {
-		if flag.Changed {
-			layers.Set(key, flag.Value.String())
-		}
+	settings, mistakes := yamlfile.Read([]byte(text))
+	if settings == nil {
+		return nil, fmt.Errorf("%s: %w", l.File, mistakes)
+	}
+	keys := variableKeys("", reflect.TypeFor[Config]())
+	if settings, err = l.override(settings, keys); err != nil {
+		return nil, err
 	}
 
 	config := Default()
-	if err := yamlfile.Decode(layers.AllSettings(), config, l.resolve); err != nil {
-		return nil, err
-	}
+	mistakes = yamlfile.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
 	if config.TopicsFile != "" {
-		text, err := l.read(l.relative(config.TopicsFile))
-		if err != nil {
-			return nil, fmt.Errorf("topics: %w", err)
+		topics, err := l.read(l.relative(config.TopicsFile))
+		if mistakes = errors.Join(mistakes, yamlfile.At("topics: ", err)); err == nil {
+			config.TopicsYAML = []byte(topics)
 		}
-		config.TopicsYAML = []byte(text)
 	}
 	if len(config.Endpoints) == 0 {
-		return config, l.endpointsFromVariables(config)
+		mistakes = errors.Join(mistakes, l.endpointsFromVariables(config))
+	}
+	if mistakes = errors.Join(l.checkVariables(keys, text), mistakes); mistakes != nil {
+		return nil, withSetupMistakes(mistakes, config)
 	}
 	return config, nil
 }
 
-// bindVariables tells viper of every key, as it sees variables only for those it knows.
-func bindVariables(layers *viper.Viper, prefix string, options reflect.Type) {
-	for key, kind := range yamlfile.Keys(options) {
-		switch {
-		case kind.Kind() == reflect.Struct:
-			bindVariables(layers, prefix+key+".", kind)
-		case kind != reflect.TypeFor[[]Endpoint]():
-			layers.MustBindEnv(prefix+key, Variable(prefix+key))
-		}
-	}
-}
-
-// Variable returns the name of the environment variable for a key.
-func Variable(key string) string {
-	return "HOOKBUS_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
-}
-
-func (l *Loader) endpointsFromVariables(config *Config) error {
-	for _, provider := range l.Providers {
-		name := Variable(provider.Name + ".hmac.secret")
-		if text := os.Getenv(name); text != "" {
-			value, err := l.secret(text)
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			config.Endpoints = append(config.Endpoints, Endpoint{Name: provider.Name, Provider: provider.Name, Options: auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}}})
-		}
-	}
-	return nil
-}
-
-var (
-	reference = regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`)
-	// nearReference is a variable as a shell or Kubernetes would also take it.
-	nearReference = regexp.MustCompile(`^\$(\{.*\}|\([A-Z_]+\)|[A-Z]+_[A-Z0-9_]+)$`)
-)
-
-// resolve is the decoding hook that follows ${VARIABLE} and file:PATH.
-func (l *Loader) resolve(_, to reflect.Type, value any) (_ any, err error) {
-	text, ok := value.(string)
-	if !ok || to == reflect.TypeFor[[]secret.Value]() { // It comes again, as the list's one element.
-		return value, nil
-	}
-	text = reference.ReplaceAllStringFunc(text, func(match string) string {
-		name := match[2 : len(match)-1]
-		if os.Getenv(name) == "" {
-			err = fmt.Errorf("%s is not set; set the variable, or write the value here", name)
-		}
-		return os.Getenv(name)
-	})
-	switch {
-	case err != nil:
+// override lays the variables and the flags over the file's settings.
+func (l *Loader) override(settings map[string]any, keys []string) (map[string]any, error) {
+	// With viper's own delimiter, a key in the file that has a dot would be split.
+	const delimiter = "\x00"
+	layers := viper.NewWithOptions(viper.KeyDelimiter(delimiter))
+	if err := layers.MergeConfigMap(settings); err != nil {
 		return nil, err
-	case to == reflect.TypeFor[secret.Value]():
-		return l.secret(text)
-	case to == reflect.TypeFor[secret.PEM]() && !strings.Contains(text, "-----BEGIN"):
-		return l.readNonEmpty(l.relative(strings.TrimPrefix(text, "file:")))
 	}
-	return text, nil
+	for _, key := range keys {
+		path := strings.ReplaceAll(key, ".", delimiter)
+		layers.MustBindEnv(path, Variable(key))
+		if flag := l.Flags[key]; flag != nil && flag.Changed {
+			layers.Set(path, flag.Value.String())
+		}
+	}
+	return layers.AllSettings(), nil
 }
 
-// secret leaves off the line ending that editors and `echo` add.
-func (l *Loader) secret(text string) (_ secret.Value, err error) {
-	if path, isFile := strings.CutPrefix(text, "file:"); isFile {
-		text, err = l.readNonEmpty(l.relative(strings.TrimSpace(path)))
-	} else if nearReference.MatchString(text) {
-		// Taken as it stands, this would be a secret that anyone can read in the file.
-		err = errors.New("looks like a variable, but only ${NAME} is understood; a secret of this form must come from file:PATH")
-	}
-	if text = strings.TrimRight(text, "\r\n"); err == nil && strings.TrimSpace(text) == "" {
-		err = errors.New("is empty; give it a value or remove it")
-	}
-	return secret.Value(text), err
+// withSetupMistakes adds what is wrong with the parts that could be read. An
+// endpoint with a value that could not be read lacks a whole method, so nothing
+// more is said about its methods.
+func withSetupMistakes(mistakes error, partial *Config) error {
+	_, err := NewSetup(partial)
+	further := slices.DeleteFunc(yamlfile.Split(err), func(mistake error) bool {
+		endpoint, key, _ := strings.Cut(yamlfile.Key(mistake), ".")
+		return strings.HasPrefix(endpoint, "endpoints[") && key != "name" && key != "provider" &&
+			slices.ContainsFunc(yamlfile.Split(mistakes), func(cause error) bool { return strings.HasPrefix(cause.Error(), endpoint) })
+	})
+	return yamlfile.Then(mistakes, errors.Join(further...))
 }
 
 func (l *Loader) relative(path string) string {

@@ -34,7 +34,7 @@ func endpoint(rest string) string { return "endpoints: [{name: y, provider: yuno
 
 func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 	for text, want := range map[string]string{
-		"kafka: {broker: [a]}":                                         "kafka.broker: unknown key; the keys here are brokers, compression,",
+		"kafka: {broker: [a]}":                                         "kafka.broker: unknown key; did you mean brokers?",
 		"lisen: x":                                                     "lisen: unknown key",
 		"kafka.timeout: 5s":                                            "kafka.timeout: nest the key",
 		"listen: 8080":                                                 `listen: write "8080" as host:port`,
@@ -46,7 +46,7 @@ func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 		"kafka: {brokers: ['kafka://a:1']}":                            "kafka.brokers[0]: write",
 		"kafka: {compression: brotli}":                                 "kafka.compression: use none, gzip",
 		"kafka: {sasl: {username: u, password: hunter2}}":              "kafka.sasl.mechanism: use plain",
-		"kafka: {topic_prefix: 'a b'}":                                 "is not a topic name",
+		"kafka: {topic_prefix: 'a b'}":                                 "kafka.topic_prefix: a topic's name cannot begin",
 		"redis: {url: 'redis://:hunter2%@host'}":                       "redis.url: write it as",
 		"redis: {password: *hunter2}":                                  "put it in quotes",
 		"redis: {password: !hunter2 }":                                 "redis.password: a value that begins with ! needs quotes",

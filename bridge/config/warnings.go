@@ -32,5 +32,5 @@ func (s *Setup) Warnings() (warnings []string) {
 			warn("dedupe.window: %s retries for %s, so a late retry would be published again; raise it", provider.Name, retries)
 		}
 	}
-	return warnings
+	return append(warnings, s.Topics.Warnings(s.Providers)...)
 }

@@ -7,11 +7,12 @@ import (
 )
 
 // Choose resolves --topic flags, which may leave out a name's beginning:
-// yuno.payment for webhooks.yuno.payment. Without any, it is all topics.
+// yuno.payment for webhooks.yuno.payment. Without any, it is all the topics
+// to which the bridge publishes.
 func (s Set) Choose(given []string) ([]string, error) {
 	declared := s.Names()
 	if len(given) == 0 {
-		return declared, nil
+		return s.Routed().Names(), nil
 	}
 	var chosen []string
 	for _, name := range given {

@@ -1,55 +1,70 @@
 package topics_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
+	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
-	"github.com/hookbus/hookbus/bridge/test/property"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
-var providers = []*bridge.Provider{yuno.Provider}
+var (
+	acme = &bridge.Provider{Name: "acme-pay", Catalog: []bridge.EventType{{Name: "card.issued", Family: "gift_card"}}}
 
-func TestAFamilyGoesToTheTopicsThatListItOrElseWithOther(t *testing.T) {
-	families := yuno.Provider.Families()
-	property.Check(t, func(t *rapid.T) {
-		declared := []map[string]any{{"name": "q", "families": "quarantine"}, {"name": "rest", "families": "yuno.other"}}
-		listed := map[string][]string{"other": {"p.rest"}}
-		for i := range rapid.IntRange(0, 5).Draw(t, "topics") {
-			var names []string
-			for _, family := range rapid.SliceOfNDistinct(rapid.SampledFrom(families), 1, 3, rapid.ID).Draw(t, "families") {
-				names, listed[family] = append(names, "yuno."+family), append(listed[family], fmt.Sprint("p.t", i))
-			}
-			declared = append(declared, map[string]any{"name": fmt.Sprint("t", i), "families": names})
-		}
-		file, err := json.Marshal(map[string]any{"topics": rapid.Permutation(declared).Draw(t, "order")})
-		require.NoError(t, err)
-		set, err := topics.Parse(file, "p.", providers)
-		require.NoError(t, err)
-		routes, err := set.Routes(yuno.Provider)
-		require.NoError(t, err)
+	providers = []*bridge.Provider{yuno.Provider, paylead.Provider, acme}
+)
 
-		require.Equal(t, []bridge.Route{{Topic: "p.q"}}, routes[bridge.FamilyQuarantine])
-		for _, family := range families {
-			want := listed[family]
-			if want == nil {
-				want = listed["other"]
-			}
-			var got []string
-			for _, route := range routes[family] {
-				got = append(got, route.Topic)
-			}
-			require.Equal(t, slices.Sorted(slices.Values(want)), got)
-		}
-	})
+func endpoint(name string, provider *bridge.Provider) *bridge.Endpoint {
+	return &bridge.Endpoint{Name: name, Provider: provider}
+}
+
+func TestAProviderGetsDefaultTopicsOnlyWithAnEndpoint(t *testing.T) {
+	listed, err := topics.Parse(hookbus.TopicsYAML, "", providers)
+	require.NoError(t, err)
+	require.Len(t, listed, 16)
+	same, err := topics.Parse(hookbus.TopicsYAML, "", providers, endpoint("y", yuno.Provider))
+	require.NoError(t, err)
+	require.Equal(t, listed, same)
+
+	const own = "{defaults: {partitions: 2}, topics: [{name: q, families: quarantine}, {name: all, families: yuno.other}]}"
+	set, err := topics.Parse([]byte(own), "p.", providers, endpoint("y", yuno.Provider), endpoint("a", acme), endpoint("b", acme))
+	require.NoError(t, err)
+	require.Equal(t, []string{"p.q", "p.all", "p.webhooks.acme-pay.gift-card", "p.webhooks.acme-pay.other"}, set.Names())
+	require.Equal(t, 2, set[2].Partitions)
+
+	_, err = topics.Parse([]byte("topics: [{name: webhooks.acme-pay.other, families: quarantine}]"), "", providers, endpoint("a", acme))
+	require.ErrorContains(t, err, "list the families of acme-pay yourself")
+}
+
+func TestATopicMayHaveNoFamilyAndFurtherSettings(t *testing.T) {
+	set, err := topics.Parse([]byte(`
+defaults: {settings: {compression.type: zstd, segment.ms: 1000}}
+topics:
+  - {name: q, families: [quarantine, Acme-Pay.gift-card]}
+  - {name: dead, settings: {Segment.ms: 0600}}
+`), "", providers)
+	require.NoError(t, err)
+	require.Equal(t, map[string]string{"compression.type": "zstd", "segment.ms": "1000"}, set[0].Extra)
+	require.Equal(t, map[string]string{"compression.type": "zstd", "segment.ms": "0600"}, set[1].Extra)
+	require.Equal(t, []string{"q", "dead"}, set.Names())
+	chosen, err := set.Choose(nil)
+	require.NoError(t, err)
+	require.Equal(t, []string{"q"}, chosen)
+}
+
+func TestATypeThatIsNotDocumentedGetsAWarning(t *testing.T) {
+	set, err := topics.Parse([]byte(`topics: [{name: q, families: quarantine},
+  {name: a, families: yuno.payment, types: [Payment.Refund, "*chargeback", payment.refnud, yuno.payout]}]`), "", providers)
+	require.NoError(t, err)
+	warnings := set.Warnings(providers)
+	require.Len(t, warnings, 2)
+	require.Contains(t, warnings[0], "payment.refnud")
+	require.Contains(t, warnings[1], "yuno.payout")
 }
 
 func TestDefaultsAreDurable(t *testing.T) {
@@ -73,8 +88,19 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{name: a, families: [yuno.other], redact: {drop: ["$.a"]}}`: `topics[1].redact.drop[0]: write "$.a" as member names`,
 		`{name: a, families: [yuno.other], redcat: {drop: [a]}}`:     `topics[1].redcat: unknown key`,
 		`{name: a, families: [quarantine], redact: {drop: [a]}}`:     `the quarantine cannot be redacted`,
+		`{name: a, families: [quarantine], types: [a]}`:              `the quarantine takes from every endpoint`,
+		`{name: a, types: [yuno.payment]}`:                           `topics[1].families: list at least one`,
+		`{name: a, families: yuno.other, types: []}`:                 `topics[1].types: list at least one`,
+		`{name: a, families: yuno.other, types: ["a["]}`:             `topics[1].types[0]: write "a[" as an event type`,
+		`{name: a, families: yuno.other, endpoints: []}`:             `topics[1].endpoints: list at least one`,
+		`{name: a, families: yuno.other, endpoints: [brasil]}`:       `topics[1].endpoints[0]: unknown endpoint "brasil"; did you mean brazil?`,
+		`{name: a, families: paylead.other, endpoints: [brazil]}`:    `topics[1].endpoints[0]: brazil receives from yuno`,
+		`{name: a, settings: {cleanup.policy: compact}}`:             `topics[1].settings.cleanup.policy: remove it`,
+		`{name: a, settings: {retention.ms: 1}}`:                     `topics[1].settings.retention.ms: set retention`,
+		`{name: a, settings: [segment.ms=1]}`:                        `topics[1].settings: must hold names and values`,
+		`{name: a.b}, {name: a_b}`:                                   `topics[2].name: Kafka cannot have both`,
 	} {
-		_, err := topics.Parse([]byte("topics: [{name: q, families: [quarantine]}, "+entry+"]"), "", providers)
+		_, err := topics.Parse([]byte("topics: [{name: q, families: [quarantine]}, "+entry+"]"), "", providers, endpoint("brazil", yuno.Provider))
 		require.ErrorContains(t, err, want)
 	}
 }

@@ -22,25 +22,34 @@ func (s Size) String() string { return humanize.IBytes(uint64(max(s, 0))) }
 
 // Decode fills target from what Read returns. Fields with no key keep their
 // values, so target may hold defaults. The hooks run before the built-in ones.
+// The error joins all the mistakes, each beginning with its key.
 func Decode(settings map[string]any, target any, hooks ...mapstructure.DecodeHookFunc) error {
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result:           target,
 		WeaklyTypedInput: true, // A single value may stand for a list of one.
 		ZeroFields:       true,
-		DecodeHook:       mapstructure.ComposeDecodeHookFunc(append(hooks, checkKeys, parseText)...),
+		DecodeHook:       mapstructure.ComposeDecodeHookFunc(append(hooks, checkShape, parseText)...),
 	})
 	if err != nil {
 		return err
 	}
-	err = decoder.Decode(settings)
-	if failure, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
-		if unknown, ok := errors.AsType[*unknownKey](failure); ok {
-			path := strings.TrimPrefix(failure.Name()+"."+unknown.key, ".")
-			return fmt.Errorf("%s: %w", path, unknown)
+	unknown := checkKeys(settings, reflect.TypeOf(target), "")
+	return errors.Join(append(unknown, byKey(decoder.Decode(settings))...)...)
+}
+
+// byKey takes mapstructure's wrapping off each of its errors.
+func byKey(err error) (mistakes []error) {
+	for _, mistake := range Split(err) {
+		inner := errors.Unwrap(mistake)
+		if failure, ok := mistake.(*mapstructure.DecodeError); ok { //nolint:errorlint // The layers are taken off one by one.
+			mistakes = append(mistakes, fmt.Errorf("%s: %w", failure.Name(), inner))
+		} else if inner != nil {
+			mistakes = append(mistakes, byKey(inner)...)
+		} else {
+			mistakes = append(mistakes, mistake)
 		}
-		return fmt.Errorf("%s: %w", failure.Name(), failure.Unwrap())
 	}
-	return err
+	return mistakes
 }
 
 // Keys returns the keys of a struct, and their types.
@@ -58,34 +67,59 @@ func Keys(t reflect.Type) map[string]reflect.Type {
 	return keys
 }
 
-type unknownKey struct {
-	key   string
-	known []string
-}
-
-func (u *unknownKey) Error() string {
-	return "unknown key; the keys here are " + strings.Join(u.known, ", ")
-}
-
-func checkKeys(_, to reflect.Type, value any) (any, error) {
+// checkKeys reports the keys that a type does not have. It gives the value of a
+// misspelt one to the key that was meant, so that one slip is one mistake.
+func checkKeys(value any, to reflect.Type, path string) (mistakes []error) {
+	list, isList := value.([]any)
 	given, isMap := value.(map[string]any)
+	switch kind := to.Kind(); {
+	case kind == reflect.Pointer:
+		return checkKeys(value, to.Elem(), path)
+	case kind == reflect.Slice && !isList:
+		return checkKeys(value, to.Elem(), path+"[0]")
+	case kind == reflect.Slice:
+		for i, element := range list {
+			mistakes = append(mistakes, checkKeys(element, to.Elem(), fmt.Sprintf("%s[%d]", path, i))...)
+		}
+	case kind == reflect.Map && isMap:
+		for _, key := range slices.Sorted(maps.Keys(given)) {
+			mistakes = append(mistakes, checkKeys(given[key], to.Elem(), path+"."+key)...)
+		}
+	case kind == reflect.Struct && isMap:
+		return checkStruct(given, Keys(to), strings.TrimPrefix(path+".", "."))
+	}
+	return mistakes
+}
+
+func checkStruct(given map[string]any, keys map[string]reflect.Type, prefix string) (mistakes []error) {
+	known := slices.Sorted(maps.Keys(keys))
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if keys[key] != nil {
+			mistakes = append(mistakes, checkKeys(given[key], keys[key], prefix+key)...)
+			continue
+		}
+		problem := "unknown key; the keys here are " + strings.Join(known, ", ")
+		if nearest, slip := Nearest(key, known); strings.Contains(key, ".") {
+			problem = "nest the key instead of joining it with dots"
+		} else if slip && given[nearest] == nil {
+			problem, given[nearest] = "unknown key; did you mean "+nearest+"?", given[key]
+		}
+		mistakes = append(mistakes, fmt.Errorf("%s%s: %s", prefix, key, problem))
+	}
+	return mistakes
+}
+
+func checkShape(_, to reflect.Type, value any) (any, error) {
+	_, isMap := value.(map[string]any)
 	_, isList := value.([]any)
 	switch kind := to.Kind(); {
-	case kind == reflect.Pointer, kind == reflect.Slice:
-		return value, nil
-	case kind != reflect.Struct && (isMap || isList):
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Interface:
+	case kind == reflect.Struct && !isMap:
+		return nil, fmt.Errorf("must hold keys: %s", strings.Join(slices.Sorted(maps.Keys(Keys(to))), ", "))
+	case kind == reflect.Map && !isMap:
+		return nil, errors.New("must hold names and values, as in {name: value}")
+	case kind != reflect.Struct && kind != reflect.Map && (isMap || isList):
 		return nil, errors.New("must be a single value; put it in quotes if it has symbols")
-	case kind != reflect.Struct:
-		return value, nil
-	}
-	known := slices.Sorted(maps.Keys(Keys(to)))
-	if !isMap {
-		return nil, fmt.Errorf("must hold keys: %s", strings.Join(known, ", "))
-	}
-	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(known, key) {
-			return nil, &unknownKey{key, known}
-		}
 	}
 	return value, nil
 }

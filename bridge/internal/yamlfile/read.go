@@ -8,17 +8,24 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// maxValues stops aliases that refer to one another from filling the memory.
-const maxValues = 100_000
+// These stop aliases that refer to one another from filling the memory.
+const (
+	maxValues = 100_000
+	maxPath   = 1000
+)
 
 // Read parses a file. Keys are put in lower case, and every scalar stays the
 // text that was typed, so that the secret 0123 does not become 83. A key with
-// no value is an error: an empty "hmac:" must not mean "no signature".
+// no value is a mistake: an empty "hmac:" must not mean "no signature".
+//
+// The error joins all the mistakes. Unless the file is not YAML at all, the keys
+// that are in order are returned with it.
 func Read(data []byte) (map[string]any, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	var document, second yaml.Node
@@ -40,58 +47,83 @@ func Read(data []byte) (map[string]any, error) {
 	if root.Kind != yaml.MappingNode {
 		return nil, errors.New("the file must hold keys and values")
 	}
-	return new(reader).mapping(root, "")
-}
-
-type reader struct{ values int }
-
-func (r *reader) value(node *yaml.Node, path string) (any, error) {
-	if r.values++; r.values > maxValues || len(path) > 1000 {
+	r := new(reader)
+	settings := r.mapping(root, "")
+	if r.values > maxValues {
 		return nil, errors.New("the file has too many values, or an alias that refers to itself")
 	}
-	switch {
+	return settings, errors.Join(r.mistakes...)
+}
+
+type reader struct {
+	values   int
+	mistakes []error
+}
+
+func (r *reader) refuse(path string, node *yaml.Node, problem, remedy string) {
+	r.mistakes = append(r.mistakes, fmt.Errorf("%s: %s (line %d)%s", path, problem, node.Line, remedy))
+}
+
+// value returns nil for a mistake.
+func (r *reader) value(node *yaml.Node, path string) any {
+	if len(path) > maxPath {
+		r.values = maxValues
+	}
+	switch r.values++; {
+	case r.values > maxValues:
 	case node.Kind == yaml.AliasNode:
 		return r.value(node.Alias, path)
 	case !strings.HasPrefix(node.Tag, "!!"):
-		return nil, fmt.Errorf("%s: a value that begins with ! needs quotes (line %d)", path, node.Line)
+		r.refuse(path, node, "a value that begins with ! needs quotes", "")
 	case node.Tag == "!!null", node.Kind == yaml.MappingNode && len(node.Content) == 0:
-		return nil, fmt.Errorf("%s: is empty (line %d); give it a value or remove it", path, node.Line)
+		r.refuse(path, node, "is empty", "; give it a value or remove it")
 	case node.Kind == yaml.MappingNode:
 		return r.mapping(node, path+".")
 	case node.Kind == yaml.ScalarNode:
-		return node.Value, nil
-	}
-	list := make([]any, len(node.Content))
-	for i, element := range node.Content {
-		var err error
-		if list[i], err = r.value(element, fmt.Sprintf("%s[%d]", path, i)); err != nil {
-			return nil, err
+		return node.Value
+	default:
+		list := make([]any, len(node.Content))
+		for i, element := range node.Content {
+			list[i] = r.value(element, fmt.Sprintf("%s[%d]", path, i))
 		}
+		return list
 	}
-	return list, nil
+	return nil
 }
 
-func (r *reader) mapping(node *yaml.Node, prefix string) (map[string]any, error) {
+func (r *reader) mapping(node *yaml.Node, prefix string) map[string]any {
 	merged, own := map[string]any{}, map[string]any{}
 	for i := 0; i < len(node.Content); i += 2 {
 		keyNode := node.Content[i]
 		key := strings.ToLower(keyNode.Value)
 		if _, twice := own[key]; twice {
-			return nil, fmt.Errorf("%s%s: is set twice (line %d); keep one", prefix, key, keyNode.Line)
+			r.refuse(prefix+key, keyNode, "is set twice", "; keep one")
+			continue
 		}
-		if strings.Contains(key, ".") {
-			return nil, fmt.Errorf("%s%s: nest the key instead of joining it with dots (line %d)", prefix, key, keyNode.Line)
-		}
-		value, err := r.value(node.Content[i+1], prefix+key)
-		if err != nil {
-			return nil, err
-		}
-		if base, ok := value.(map[string]any); ok && keyNode.Tag == "!!merge" {
-			maps.Copy(merged, base)
-		} else {
+		value := r.value(node.Content[i+1], prefix+key)
+		if keyNode.Tag != "!!merge" {
 			own[key] = value
+		} else if !merge(merged, value) {
+			r.refuse(prefix+key, keyNode, "must name keys to merge", "; write <<: *name or <<: [*first, *second]")
 		}
 	}
 	maps.Copy(merged, own)
-	return merged, nil
+	maps.DeleteFunc(merged, func(_ string, value any) bool { return value == nil })
+	return merged
+}
+
+// merge copies the value of a << key. Of several mappings the first wins, as YAML says.
+func merge(into map[string]any, value any) (ok bool) {
+	bases, isList := value.([]any)
+	if !isList {
+		bases = []any{value}
+	}
+	for _, base := range slices.Backward(bases) {
+		keys, ok := base.(map[string]any)
+		if !ok {
+			return false
+		}
+		maps.Copy(into, keys)
+	}
+	return true
 }

@@ -32,12 +32,12 @@ func channels() ([]channel, error) {
 		declared.Quarantine(): {{eventType: schema.TypeQuarantined, summary: "An authentic body was not understood."}},
 	}
 	for _, provider := range provider.BuiltIn {
-		routes, err := declared.Routes(provider)
-		if err != nil {
+		endpoint := &bridge.Endpoint{Name: provider.Name, Provider: provider}
+		if endpoint.Families, err = declared.Routes(endpoint); err != nil {
 			return nil, err
 		}
 		add := func(family string, m message) {
-			for _, route := range routes[family] {
+			for _, route := range endpoint.Routes(family, m.eventType) {
 				byTopic[route.Topic] = append(byTopic[route.Topic], m)
 			}
 		}

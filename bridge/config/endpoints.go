@@ -1,0 +1,84 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// prepareEndpoints builds the endpoints, and then the topics, which depend on them.
+func (s *Setup) prepareEndpoints() error {
+	var mistakes []error
+	var endpoints []*bridge.Endpoint
+	for i := range s.Config.Endpoints {
+		endpoint, err := s.addEndpoint(&s.Config.Endpoints[i])
+		endpoints, mistakes = append(endpoints, endpoint), append(mistakes, yamlfile.At(fmt.Sprintf("endpoints[%d].", i), err))
+	}
+	if slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return e.Provider == nil }) {
+		endpoints = nil // The topics are still checked, as far as they can be alone.
+	}
+	return errors.Join(append(mistakes, s.prepareTopics(endpoints))...)
+}
+
+var endpointName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,62}$`)
+
+// addEndpoint returns as much of the endpoint as is in order, with the mistakes.
+func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
+	options.Name = strings.ToLower(options.Name)
+	endpoint := &bridge.Endpoint{Name: options.Name, Environment: schema.Environment(strings.ToLower(options.Environment))}
+	var mistakes []error
+	if !endpointName.MatchString(endpoint.Name) {
+		mistakes = append(mistakes, errors.New("name: give a name of up to 63 letters, digits, dots, hyphens and underscores; it ends the URL"))
+	} else if s.Endpoints[endpoint.Name] != nil {
+		mistakes = append(mistakes, fmt.Errorf("name: %q is taken; give each endpoint its own", endpoint.Name))
+	}
+	s.Endpoints[endpoint.Name] = endpoint
+	if !slices.Contains([]schema.Environment{"", schema.EnvironmentLive, schema.EnvironmentSandbox}, endpoint.Environment) {
+		mistakes = append(mistakes, fmt.Errorf("environment: use live or sandbox, not %q", options.Environment))
+	}
+	return endpoint, errors.Join(append(mistakes, s.prepareAuth(endpoint, options))...)
+}
+
+// prepareAuth finds the endpoint's provider, and builds its methods.
+func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err error) {
+	if endpoint.Provider, err = provider.Named(options.Provider); err != nil {
+		return fmt.Errorf("provider: %w", err)
+	}
+	methods, err := auth.New(options.Options, endpoint.Provider.Signature)
+	if err != nil {
+		return err
+	}
+	endpoint.Auth, s.Auth[endpoint.Name] = methods, methods
+	return nil
+}
+
+// Endpoint finds the endpoint with a name, or else the only one of a provider.
+func (s *Setup) Endpoint(name string) (*bridge.Endpoint, Endpoint, error) {
+	var names []string
+	var found []Endpoint
+	for _, options := range s.Config.Endpoints {
+		names = append(names, options.Name)
+		if strings.EqualFold(options.Name, name) {
+			found = []Endpoint{options}
+			break
+		}
+		if strings.EqualFold(options.Provider, name) {
+			found = append(found, options)
+		}
+	}
+	if len(found) != 1 {
+		return nil, Endpoint{}, fmt.Errorf("%q is not one endpoint; those configured are [%s]", name, strings.Join(names, ", "))
+	}
+	return s.Endpoints[found[0].Name], found[0], nil
+}
+
+// ErrNoEndpoints refuses to serve a configuration that could receive nothing.
+var ErrNoEndpoints = errors.New("endpoints: there are none; list them in a --config file, or set HOOKBUS_YUNO_HMAC_SECRET or HOOKBUS_PAYLEAD_HMAC_SECRET")

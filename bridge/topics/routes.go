@@ -1,0 +1,61 @@
+package topics
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+// Routes returns the topics that list each family of an endpoint, for its
+// Families field. It fails unless every event will have a topic.
+func (s Set) Routes(endpoint *bridge.Endpoint) (map[string][]bridge.Route, error) {
+	provider := endpoint.Provider
+	routes := map[string][]bridge.Route{bridge.FamilyQuarantine: {{Topic: s.Quarantine()}}}
+	for _, family := range provider.Families() {
+		for _, topic := range s.carrying(provider.Name + "." + family) {
+			if !topic.takesFrom(endpoint) {
+				continue
+			}
+			filter, err := topic.Redact.filter(provider.Minimal)
+			if err != nil {
+				return nil, err
+			}
+			routes[family] = append(routes[family], bridge.Route{Topic: topic.Name, Types: topic.Types, Redact: filter})
+		}
+		// The order is part of the dedupe key, which must outlive a tidying of the file.
+		slices.SortFunc(routes[family], func(a, b bridge.Route) int { return strings.Compare(a.Topic, b.Topic) })
+	}
+	if !slices.ContainsFunc(routes[bridge.FamilyOther], func(route bridge.Route) bool { return route.Types == nil }) {
+		return nil, fmt.Errorf("topics: new events of %s would have nowhere to go; add %[1]s.other to the families of a topic that has no types and takes from the endpoint %s",
+			provider.Name, endpoint.Name)
+	}
+	return routes, nil
+}
+
+// Warnings lists the patterns under types that match no documented event. They
+// are allowed, as providers send more than they document.
+func (s Set) Warnings(providers []*bridge.Provider) (warnings []string) {
+	for _, topic := range s {
+		for _, pattern := range topic.Types {
+			if !slices.ContainsFunc(providers, func(p *bridge.Provider) bool { return topic.documents(p, pattern) }) {
+				warnings = append(warnings, fmt.Sprintf("topics: no documented event in the families of %s has the type %q; check its spelling", topic.Name, pattern))
+			}
+		}
+	}
+	return warnings
+}
+
+func (t Topic) documents(provider *bridge.Provider, pattern string) bool {
+	return slices.ContainsFunc(t.eventTypes(provider), func(eventType bridge.EventType) bool {
+		return bridge.MatchType(pattern, provider.Name+"."+eventType.Name)
+	})
+}
+
+// eventTypes returns the events of a provider's catalog that could reach the topic by their family.
+func (t Topic) eventTypes(provider *bridge.Provider) []bridge.EventType {
+	return slices.DeleteFunc(slices.Clone(provider.Catalog), func(eventType bridge.EventType) bool {
+		return !slices.Contains(t.Families, provider.Name+"."+eventType.Family) && !slices.Contains(t.Families, provider.Name+"."+bridge.FamilyOther)
+	})
+}
