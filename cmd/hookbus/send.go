@@ -24,10 +24,11 @@ import (
 )
 
 type sendFlags struct {
-	list, retry             bool
-	url, id, file, scenario string
-	ca, cert, key           string
-	headers                 []string
+	sample                       bridge.Sample
+	list, retry, print, envelope bool
+	url, file, scenario          string
+	ca, cert, key                string
+	headers                      []string
 }
 
 func (c *cli) send() *cobra.Command {
@@ -37,6 +38,8 @@ func (c *cli) send() *cobra.Command {
 		Short: "Sign and post an event as the provider would",
 		Example: `  hookbus send yuno payment.purchase
   hookbus send paylead reward_created --id 42 --retry
+  hookbus send yuno payment.purchase --amount 24.90 --currency USD --status DECLINED --v1
+  hookbus send yuno payment.refund --print --envelope
   hookbus send yuno --file body.json
   hookbus send yuno --scenario subscription`,
 		Args: cobra.MaximumNArgs(2),
@@ -44,7 +47,13 @@ func (c *cli) send() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.list, "list", false, "list the events and scenarios")
 	flags.StringVar(&f.url, "url", "", "the bridge's or the endpoint's `URL` (default: from listen)")
-	flags.StringVar(&f.id, "id", "", "the resource's id (default: a new one)")
+	flags.StringVar(&f.sample.Resource, "id", "", "the resource's id (default: a new one)")
+	flags.StringVar(&f.sample.Amount, "amount", "", "the resource's `amount` in major units, such as 24.90")
+	flags.StringVar(&f.sample.Currency, "currency", "", "the amount's currency `code`, such as USD")
+	flags.StringVar(&f.sample.Status, "status", "", "the resource's `status`, as the provider spells it")
+	flags.BoolVar(&f.sample.V1, "v1", false, "use Yuno's V1 shape of a payment")
+	flags.BoolVar(&f.print, "print", false, "print each body and send nothing")
+	flags.BoolVar(&f.envelope, "envelope", false, "like --print, but print the envelope that the body becomes")
 	flags.StringVar(&f.file, "file", "", "send this `file` as it is")
 	flags.BoolVar(&f.retry, "retry", false, "then send it again, as the provider's retry")
 	flags.StringVar(&f.scenario, "scenario", "", "play a `lifecycle` with retries and a late event: payment, subscription or reward")
@@ -52,8 +61,10 @@ func (c *cli) send() *cobra.Command {
 	flags.StringVar(&f.ca, "ca", "", "PEM `file` of the authority to trust")
 	flags.StringVar(&f.cert, "cert", "", "PEM `file` of the client certificate, for mutual TLS")
 	flags.StringVar(&f.key, "key", "", "PEM `file` of its key")
-	cmd.MarkFlagsMutuallyExclusive("file", "scenario")
-	cmd.MarkFlagsMutuallyExclusive("file", "id")
+	for _, name := range []string{"scenario", "id", "amount", "currency", "status", "v1"} {
+		cmd.MarkFlagsMutuallyExclusive("file", name)
+	}
+	cmd.MarkFlagsMutuallyExclusive("scenario", "status")
 
 	return c.client(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
 		if f.list {
@@ -67,6 +78,9 @@ func (c *cli) send() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if f.print || f.envelope {
+			return c.printSteps(endpoint, steps, f.envelope)
+		}
 		s, err := f.sender(setup, endpoint)
 		if err != nil {
 			return err
@@ -77,7 +91,7 @@ func (c *cli) send() *cobra.Command {
 				return err
 			}
 			if err := c.report(answer, func() {
-				c.say("%d %-11s  %-28s %-36s  %s", answer.Status, cmp.Or(string(answer.Outcome), answer.Error), step.Name, f.id, step.Note)
+				c.say("%d %-11s  %-28s %-36s  %-13s %s", answer.Status, cmp.Or(string(answer.Outcome), answer.Error), step.Name, f.sample.Resource, stepAmount(endpoint, step), step.Note)
 			}); err != nil {
 				return err
 			}
@@ -87,6 +101,30 @@ func (c *cli) send() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// printSteps prints each step's body, or its envelopes, and a line feed after each.
+func (c *cli) printSteps(endpoint *bridge.Endpoint, steps []sender.Step, envelopes bool) error {
+	var text []byte
+	for _, step := range steps {
+		if !envelopes {
+			text = append(append(text, step.Body...), '\n')
+			continue
+		}
+		for _, event := range step.Events(endpoint) {
+			text = append(event.AppendJSON(text), '\n')
+		}
+	}
+	_, err := c.stdout.Write(text)
+	return err
+}
+
+// stepAmount is the amount of a step that is one event.
+func stepAmount(endpoint *bridge.Endpoint, step sender.Step) string {
+	if events := step.Events(endpoint); len(events) == 1 && events[0].Amount != "" {
+		return string(events[0].Amount) + " " + events[0].Currency
+	}
+	return ""
 }
 
 // endpointName lets a scenario stand for its provider.
@@ -111,10 +149,11 @@ func (f *sendFlags) steps(provider *bridge.Provider, args []string) ([]sender.St
 	if f.file != "" {
 		step.Name = f.file
 		step.Body, err = os.ReadFile(f.file)
-	} else if f.id = cmp.Or(f.id, uuid.NewString()); f.scenario != "" {
-		return sender.Scenario(provider, f.scenario, f.id)
+	} else if f.sample.Resource = cmp.Or(f.sample.Resource, uuid.NewString()); f.scenario != "" {
+		return sender.Scenario(provider, f.scenario, f.sample)
 	} else {
-		step, err = sender.Event(provider, args[1], f.id)
+		f.sample.Name = args[1]
+		step, err = sender.Event(provider, f.sample)
 	}
 	if f.retry {
 		return []sender.Step{step, step.Again(provider)}, err

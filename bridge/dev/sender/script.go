@@ -1,6 +1,7 @@
 package sender
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Step is one delivery of a script.
@@ -22,6 +24,11 @@ type Step struct {
 // Again returns the step as the provider would retry it.
 func (s Step) Again(provider *bridge.Provider) Step {
 	return Step{s.Name, "retry", Retry(provider, s.Body, 1)}
+}
+
+// Events returns what an endpoint makes of the step, without sending it.
+func (s Step) Events(endpoint *bridge.Endpoint) []bridge.Event {
+	return bridge.Parse(bridge.Payload{Endpoint: endpoint, Body: s.Body, Received: time.Now()})
 }
 
 // Retry returns a body as the provider would send it some attempts later.
@@ -40,25 +47,55 @@ func Retry(provider *bridge.Provider, body []byte, attempts int) []byte {
 }
 
 // Event returns a sample of a catalogued event that happened now.
-func Event(provider *bridge.Provider, name, resource string) (Step, error) {
-	name = strings.TrimPrefix(strings.ToLower(name), provider.Name+".")
-	if _, ok := provider.EventType(name); !ok {
-		return Step{}, fmt.Errorf("%s has no event %q; see `hookbus send --list`", provider.Name, name)
+func Event(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
+	sample.Name, sample.Time = strings.TrimPrefix(strings.ToLower(sample.Name), provider.Name+"."), time.Now()
+	if _, ok := provider.EventType(sample.Name); !ok {
+		return Step{}, fmt.Errorf("%s has no event %q; see `hookbus send --list`", provider.Name, sample.Name)
 	}
-	return Step{Name: name, Body: provider.Sample(bridge.Sample{Name: name, Resource: resource, Time: time.Now()})}, nil
+	return newStep(provider, sample)
+}
+
+// newStep makes a sample's body. It refuses a choice for which the body has no place.
+func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
+	if sample.Amount != "" && schema.ParseAmount(sample.Amount, 0, "") == "" {
+		return Step{}, fmt.Errorf("--amount: write %q in major units with a point, such as 24.90", sample.Amount)
+	}
+	if _, known := schema.CurrencyDigits(strings.ToUpper(sample.Currency)); !known && sample.Currency != "" {
+		return Step{}, fmt.Errorf("--currency: %q is not an ISO 4217 code, such as USD", sample.Currency)
+	}
+	step := Step{Name: sample.Name, Body: provider.Sample(sample)}
+	// A body has a place for a choice if another choice gives another body.
+	amount, currency, status, shape := sample, sample, sample, sample
+	amount.Amount, currency.Currency, status.Status, shape.V1 = "987654321", "UYW", "ANOTHER", false
+	for _, choice := range []struct {
+		what  string
+		made  bool
+		other bridge.Sample
+	}{
+		{"amount", sample.Amount != "", amount}, {"currency", sample.Currency != "", currency},
+		{"status", sample.Status != "", status}, {"V1 shape", sample.V1, shape},
+	} {
+		if choice.made && choice.other != sample && bytes.Equal(provider.Sample(choice.other), step.Body) {
+			return Step{}, fmt.Errorf("%s's %s has no %s", provider.Name, sample.Name, choice.what)
+		}
+	}
+	return step, nil
 }
 
 // Scenario returns a resource's whole life, delivered as badly as it may be:
-// the second event is held up until after the fourth, and two are retried.
-func Scenario(provider *bridge.Provider, name, resource string) ([]Step, error) {
+// the second event is held up until after the fourth, and two are retried. Each
+// event has the resource, money and shape of the pattern.
+func Scenario(provider *bridge.Provider, name string, pattern bridge.Sample) (steps []Step, err error) {
 	samples, ok := provider.Scenarios[strings.ToLower(name)]
 	if !ok {
 		return nil, fmt.Errorf("%s has no scenario %q; use %s", provider.Name, name, strings.Join(slices.Sorted(maps.Keys(provider.Scenarios)), " or "))
 	}
 	steps, now := make([]Step, len(samples)), time.Now()
 	for i, sample := range samples {
-		sample.Resource, sample.Time = resource, now.Add(time.Duration(i-len(samples))*time.Minute)
-		steps[i] = Step{Name: sample.Name, Body: provider.Sample(sample)}
+		pattern.Name, pattern.Status, pattern.Time = sample.Name, sample.Status, now.Add(time.Duration(i-len(samples))*time.Minute)
+		if steps[i], err = newStep(provider, pattern); err != nil {
+			return nil, err
+		}
 	}
 	late := steps[1].Again(provider)
 	late.Note = "late"

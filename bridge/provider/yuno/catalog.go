@@ -28,6 +28,10 @@ var catalog = []bridge.EventType{
 	{Name: "payment.fraud_screening", Family: payment, Once: true, Status: "DECLINED", Summary: "Fraud screening declined the payment before any transaction."},
 	{Name: "payment.split_update", Family: payment, Status: "SUCCEEDED", Summary: "The split of a marketplace payment changed."},
 
+	{Name: "unreferenced_refund.created", Family: payment, Status: "CREATED", Summary: "A refund that refers to no payment was requested."},
+	{Name: "unreferenced_refund.succeeded", Family: payment, Status: "SUCCEEDED", Summary: "The unreferenced refund reached the customer."},
+	{Name: "unreferenced_refund.failed", Family: payment, Status: "FAILED", Summary: "The unreferenced refund was declined or returned."},
+
 	{Name: "subscription.create", Family: subscription, Once: true, Status: "CREATED", Summary: "A subscription was created."},
 	{Name: "subscription.active", Family: subscription, Status: "ACTIVE", Summary: "The subscription became active, at first or after being past due."},
 	{Name: "subscription.trialing", Family: subscription, Status: "TRIALING", Summary: "The subscription's trial began."},
@@ -59,6 +63,9 @@ var catalog = []bridge.EventType{
 	{Name: "onboarding.pending_recipient_action", Family: onboarding, Status: "PENDING_RECIPIENT_ACTION", Summary: "The onboarding awaits the recipient."},
 	{Name: "onboarding.succeeded", Family: onboarding, Status: "SUCCEEDED", Summary: "The onboarding was approved."},
 	{Name: "onboarding.canceled", Family: onboarding, Status: "CANCELED", Summary: "The onboarding was canceled."},
+	{Name: "onboarding.cancelled", Family: onboarding, Status: "CANCELLED", Summary: "The same, in Yuno's other spelling."},
+	{Name: "onboarding.inactive", Family: onboarding, Status: "INACTIVE", Summary: "The onboarding became inactive."},
+	{Name: "onboarding.transferred", Family: onboarding, Status: "TRANSFERRED", Summary: "The onboarding was transferred to another recipient."},
 	{Name: "onboarding.declined", Family: onboarding, Status: "DECLINED", Summary: "The onboarding was declined."},
 	{Name: "onboarding.rejected", Family: onboarding, Status: "REJECTED", Summary: "The onboarding was rejected."},
 	{Name: "onboarding.blocked", Family: onboarding, Status: "BLOCKED", Summary: "The recipient was blocked."},
@@ -72,6 +79,7 @@ var catalog = []bridge.EventType{
 
 	{Name: "split_transfer_reverse.succeeded", Family: splitTransfer, Status: "REVERSED", Summary: "A transfer was reversed, wholly or in part."},
 	{Name: "split_transfer_reverse.failed", Family: splitTransfer, Status: "SUCCEEDED", Summary: "The reversal of a transfer failed."},
+	{Name: "transfer.transfer", Family: splitTransfer, Status: "SUCCEEDED", Summary: "A transfer or its reversal, under the name that one of Yuno's pages gives."},
 
 	{Name: "banking.entity.created", Family: banking, Status: "ACTIVE", Summary: "A person or business was registered."},
 	{Name: "banking.entity.updated", Family: banking, Status: "ACTIVE", Summary: "The entity's details changed."},

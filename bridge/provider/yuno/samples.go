@@ -5,6 +5,8 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
+	"math/big"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -12,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/schema"
 )
 
 //go:embed samples.tmpl
@@ -36,12 +39,47 @@ type sampleFields struct {
 	Transaction string
 }
 
+// SubStatus is the one that Yuno's reference gives a payment after the event.
+func (f sampleFields) SubStatus() string {
+	return cmp.Or(map[string]string{
+		"authorize PENDING": "AUTHORIZED", "capture SUCCEEDED": "CAPTURED", "refund SUCCEEDED": "PARTIALLY_REFUNDED",
+		"fraud_screening DECLINED": "FRAUD_DECLINED",
+	}[f.Action+" "+f.Status], map[string]string{
+		"SUCCEEDED": "APPROVED", "PENDING": "IN_PROCESS", "IN_DISPUTE": "RECEIVED", "CHARGEBACK": "LOST",
+	}[f.Status], f.Status)
+}
+
+// TransactionStatus is that of the transaction which left a payment in its status.
+func (f sampleFields) TransactionStatus() string {
+	switch {
+	case f.Action == "chargeback":
+		return cmp.Or(map[string]string{"SUCCEEDED": "WON", "CHARGEBACK": "LOST"}[f.Status], "CREATED")
+	case f.SubStatus() != "AUTHORIZED" && slices.Contains([]string{"CREATED", "PENDING", "DECLINED", "REJECTED", "ERROR", "EXPIRED"}, f.Status):
+		return f.Status
+	}
+	return "SUCCEEDED"
+}
+
+// Refund is the amount of a refund. A payment is refunded in two halves: the
+// first leaves it SUCCEEDED, and the second, with the odd cent, REFUNDED.
+func (f sampleFields) Refund() schema.Amount {
+	_, fraction, _ := strings.Cut(f.Amount, ".")
+	units, _ := new(big.Int).SetString(strings.Replace(f.Amount, ".", "", 1), 10)
+	half := new(big.Int).Rsh(units, 1)
+	if f.Status == "REFUNDED" {
+		half.Sub(units, half)
+	}
+	return schema.ParseAmount(half.String(), len(fraction), f.Currency)
+}
+
 func sample(s bridge.Sample) []byte {
 	for _, kind := range catalog {
 		if kind.Name == s.Name {
 			s.Status = cmp.Or(s.Status, kind.Status)
 		}
 	}
+	s.Currency = strings.ToUpper(cmp.Or(s.Currency, "MXN"))
+	s.Amount = string(cmp.Or(schema.ParseAmount(s.Amount, 0, s.Currency), schema.ParseAmount("1249.90", 0, s.Currency)))
 	fields := sampleFields{Sample: s, At: s.Time.UTC().Format("2006-01-02T15:04:05.000000Z")}
 	fields.Prefix, fields.Action, _ = strings.Cut(s.Name, ".")
 	fields.Transaction = uuid.NewSHA1(uuid.NameSpaceOID, []byte(s.Resource+s.Name+fields.At)).String()

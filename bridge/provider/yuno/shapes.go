@@ -17,23 +17,31 @@ type shape struct {
 	// member holds the resource, in data or, in V1, at the top level. Where it
 	// is "", the resource is data itself or the bare body.
 	member string
-	// ids are the names that the resource's id goes by, the best first.
+	// ids are the names that the resource's id goes by, the best first. Without
+	// any, the payload is not documented, and the usual places are searched.
 	ids []string
 	// refetch is the API path that the id completes.
 	refetch string
+	// stages ranks the resource's statuses, where its lifecycle has a direction.
+	stages map[string]int32
 }
+
+const transfersPath = "/v1/split-marketplace/transfers/"
 
 // shapes is keyed by the first part of an event's name.
 var shapes = map[string]shape{
-	"payment":                {payment, "payment", []string{"id", "code"}, "/v1/payments/"},
-	"subscription":           {subscription, "subscription", []string{"code", "id"}, "/v1/subscriptions/"},
-	"enrollment":             {enrollment, "payment_method", []string{"id"}, "/v1/payment-methods/"},
-	"payout":                 {payout, "", []string{"id"}, "/v1/payouts/"},
-	"onboarding":             {onboarding, "", []string{"id"}, "/v1/recipients/{recipient}/onboardings/"},
-	"report":                 {report, "", []string{"report_id", "id"}, "/v1/reports/"},
-	"split_transfer":         {splitTransfer, "", []string{"id"}, "/v1/split-marketplace/transfers/"},
-	"split_transfer_reverse": {splitTransfer, "", []string{"id"}, "/v1/split-marketplace/transfers/"},
-	"banking":                {family: banking}, // Its payloads are not documented.
+	"payment":                {payment, "payment", []string{"id", "code"}, "/v1/payments/", moneyStages},
+	"unreferenced_refund":    {payment, "", nil, "/v1/unreferenced-refunds/", moneyStages},
+	"subscription":           {subscription, "subscription", []string{"code", "id"}, "/v1/subscriptions/", subscriptionStages},
+	"enrollment":             {enrollment, "payment_method", []string{"id"}, "/v1/payment-methods/", nil},
+	"payout":                 {payout, "", []string{"id"}, "/v1/payouts/", moneyStages},
+	"onboarding":             {onboarding, "", []string{"id"}, "/v1/recipients/{recipient}/onboardings/", nil},
+	"report":                 {report, "", []string{"report_id", "id"}, "/v1/reports/", nil},
+	"split_transfer":         {splitTransfer, "", []string{"id"}, transfersPath, moneyStages},
+	"split_transfer_reverse": {splitTransfer, "", []string{"id"}, transfersPath, moneyStages},
+	"transfer":               {splitTransfer, "", nil, transfersPath, moneyStages},
+	"payment_method_domain":  {refetch: "/v1/payment-method-domains/"},
+	"banking":                {family: banking},
 }
 
 func read(body jsonpass.Value, event *bridge.Draft) string {
@@ -55,30 +63,57 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 	event.Family = cmp.Or(shape.family, bridge.FamilyOther)
 	event.Subject = idOf(resource, ids)
 	event.Time = bridge.Timestamp(resource.Get("updated_at"))
-	event.Refetch = refetch(shape, resource, event.Subject)
 	event.Set(&event.Account, body.Get("account_id"), resource.Get("account_id"), resource.Get("account_code"), data.Get("account_id"))
-	event.Set(&event.Status, resource.Get("status"))
-	event.Set(&event.SubStatus, resource.Get("sub_status"))
-	event.Set(&event.OrderID, resource.Get("merchant_order_id"))
-	event.Set(&event.SubscriptionID, resource.Get("subscription_id"), resource.Get("subscription_code"))
-	transaction := trigger(resource)
-	event.Set(&event.TransactionID, transaction.Get("id"), transaction.Get("code"))
-	if attempt, err := strconv.ParseFloat(body.Get(retryCounter).Text(), 64); err == nil && attempt == float64(int32(attempt)) {
-		event.Attempt = new(int32(attempt))
-	}
+	readAttempt(body.Get(retryCounter), event)
 
-	if name == "payment.split_update" {
+	amount := &event.Amount
+	switch transfer := bridge.Attribute(body.Get("transfer_id")); {
+	case name == "payment.split_update":
 		// The payment's own updated_at does not move with its split.
 		event.Time = bridge.Timestamp(data.Get("split_update").Get("updated_at"))
+	case name == "subscription.cycle_executed" && data.Get("breakdown").IsObject():
+		event.SetCurrency(data.Get("breakdown").Get("currency"))
+		event.SetAmount(amount, data.Get("breakdown").Get("total"))
+	case shape.family == splitTransfer && data != body && transfer != "" && transfer != event.Subject:
+		// In the older envelope a reversal's data has an id, a status and an amount of its own.
+		event.Subject, amount, shape.stages = transfer, &event.TransactionAmount, nil
 	}
-	if transfer := bridge.Attribute(body.Get("transfer_id")); transfer != "" && shape.family == splitTransfer && data != body {
-		// In the older envelope a reversal's data has an id of its own.
-		event.Subject, event.Refetch = transfer, ""
+	if *amount == "" {
+		readAmount(resource, event, amount)
 	}
+	readState(resource, shape, event)
+	readRefetch(resource, shape.refetch, event)
+
 	if event.Subject == "" && strings.HasSuffix(name, "."+unknown) {
 		return "" // One familiar member is too little to go on.
 	}
 	return name
+}
+
+func readAttempt(counter jsonpass.Value, event *bridge.Draft) {
+	if attempt, err := strconv.ParseFloat(counter.Text(), 64); err == nil && attempt == float64(int32(attempt)) {
+		event.Attempt = new(int32(attempt))
+		event.From(&event.Attempt, counter)
+	}
+}
+
+// readState reads a resource's status, its references and its transaction.
+func readState(resource jsonpass.Value, shape shape, event *bridge.Draft) {
+	status, transaction := resource.Get("status"), trigger(resource)
+	event.Set(&event.Status, status)
+	event.Set(&event.SubStatus, resource.Get("sub_status"))
+	event.Set(&event.OrderID, resource.Get("merchant_order_id"))
+	event.Set(&event.CustomerID, resource.Get("customer_payer").Get("merchant_customer_id"))
+	event.Set(&event.SubscriptionID, resource.Get("subscription_id"), resource.Get("subscription_code"))
+	event.Set(&event.TransactionID, transaction.Get("id"), transaction.Get("code"))
+	event.Set(&event.TransactionType, transaction.Get("type"))
+	event.Set(&event.TransactionStatus, transaction.Get("status"))
+	if event.TransactionAmount == "" {
+		readAmount(transaction, event, &event.TransactionAmount)
+	}
+	if !wentBack(&event.Event) {
+		event.SetStage(shape.stages[strings.ToUpper(event.Status)], status)
+	}
 }
 
 // eventName finds the name in an envelope, or infers it from a bare body.
@@ -171,19 +206,22 @@ func idOf(resource jsonpass.Value, names []string) string {
 	return ""
 }
 
-func refetch(shape shape, resource jsonpass.Value, id string) string {
-	path := shape.refetch
+func readRefetch(resource jsonpass.Value, path string, event *bridge.Draft) {
 	if before, after, nested := strings.Cut(path, "{recipient}"); nested {
-		recipient := bridge.Attribute(resource.Get("recipient").Get("id"), resource.Get("recipient_id"))
-		if !isSegment(recipient) {
-			return ""
+		recipient := resource.Get("recipient").Get("id")
+		if bridge.Attribute(recipient) == "" {
+			recipient = resource.Get("recipient_id")
 		}
-		path = before + url.PathEscape(recipient) + after
+		id := bridge.Attribute(recipient)
+		if !isSegment(id) {
+			return
+		}
+		path = before + url.PathEscape(id) + after
+		event.From(&event.Refetch, recipient)
 	}
-	if path == "" || !isSegment(id) {
-		return ""
+	if path != "" && isSegment(event.Subject) {
+		event.Refetch = path + url.PathEscape(event.Subject)
 	}
-	return path + url.PathEscape(id)
 }
 
 // isSegment rules out the ids that would lead a client to another path.

@@ -34,13 +34,14 @@ func appendIdentity(dst []byte, _ string, body jsonpass.Value) []byte {
 // minimal lists what to keep, not what to remove, because personal and card
 // data turns up everywhere: even an enrollment's name is "VISA ****1111".
 func minimal() []string {
-	paths := []string{"type", "type_event", "event", "event_id", "retry", "version", "transfer_id"}
+	paths := []string{"type", "type_event", "event", "event_id", "retry", "version", "transfer_id", "data.breakdown.total", "data.breakdown.currency"}
 	for _, resource := range []string{
 		"", "data.", "payment.", "split_update.", "data.payment.", "data.split_update.", "data.subscription.",
 		"data.payment_method.", "data.domains.", "data.entity.", "data.onboarding.", "data.account.", "data.transfer.",
+		"data.unreferenced_refund.",
 	} {
 		for _, field := range []string{
-			"id", "code", "account_id", "account_code", "report_id", "recipient_id", "recipient.id", "destination_account_id",
+			"id", "code", "account_id", "account_code", "organization_code", "report_id", "recipient_id", "recipient.id", "destination_account_id",
 			"merchant_order_id", "subscription_id", "subscription_code", "plan_id", "idempotency_key",
 			"status", "sub_status", "direction", "created_at", "updated_at", "completed_at",
 			"amount.value", "amount.currency", "amount.captured", "amount.refunded",
