@@ -81,8 +81,14 @@ func (d *Deployment) Start(wrap ...func(*bridge.Pipeline)) *Replica {
 // Serve runs `hookbus serve` with env added to its environment, and waits until it is ready.
 func (d *Deployment) Serve(env ...string) *Replica {
 	d.T.Helper()
+	return d.ServeWith(servers.Hookbus(d.T), env...)
+}
+
+// ServeWith is Serve with another build of the command.
+func (d *Deployment) ServeWith(binary string, env ...string) *Replica {
+	d.T.Helper()
 	r := d.At(servers.FreeAddress(), servers.FreeAddress())
-	r.Process = servers.StartProcess(d.T, env, servers.Hookbus(d.T), "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
+	r.Process = servers.StartProcess(d.T, env, binary, "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
 	r.Log = r.Process.Output
 	require.NoError(d.T, r.Process.Await(servers.Ready(r.Admin)))
 	return r
