@@ -37,9 +37,9 @@ type method interface {
 	sign(r *http.Request, body []byte) error
 }
 
-// costly is a method that needs the body or the network. Its screen makes
-// those of its checks that need neither.
-type costly interface {
+// bodyMethod is a method that needs the body. Its screen makes those of its
+// checks that do not.
+type bodyMethod interface {
 	screen(a *attempt) error
 }
 
@@ -109,10 +109,10 @@ func (m *Methods) Screen(request bridge.Request) error {
 	a := &attempt{Request: request}
 	for _, method := range m.all {
 		var err error
-		if partial, ok := method.(costly); ok {
+		if partial, ok := method.(bodyMethod); ok {
 			err = partial.screen(a)
 		} else {
-			err = method.verify(context.Background(), a)
+			err = method.verify(request.HTTP.Context(), a)
 		}
 		if err != nil {
 			return err

@@ -64,7 +64,9 @@ func (k *issuerKeys) find(ctx context.Context, id string) ([]jose.JSONWebKey, er
 		}
 		return k.cached.Load().withID(id), nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
+	case <-time.After(fetchGap + issuerTimeout):
+		return nil, errors.New("the issuer did not answer in time")
 	}
 }
 

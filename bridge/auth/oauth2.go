@@ -88,11 +88,6 @@ func (m *oauth2Method) presented(a *attempt) (string, error) {
 	return strings.TrimSpace(token), nil
 }
 
-func (m *oauth2Method) screen(a *attempt) error {
-	_, err := m.presented(a)
-	return err
-}
-
 func (m *oauth2Method) verify(ctx context.Context, a *attempt) error {
 	text, err := m.presented(a)
 	if err != nil {

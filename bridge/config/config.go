@@ -70,7 +70,7 @@ func Default() *Config {
 		Options: receiver.Options{
 			Listen: ":8080",
 			Limits: receiver.Limits{
-				Body: 512 << 10, InFlight: 64 << 20,
+				Body: 512 << 10, Connections: 2048, InFlight: 64 << 20,
 				HeaderTimeout: 5 * time.Second, BodyTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 			},
 		},

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/labstack/echo/v4"
-
 	"github.com/hookbus/hookbus/bridge"
 )
 
@@ -15,12 +13,9 @@ const retryAfter = "5"
 var contentType = []string{"application/json"}
 
 // answer tells the client nothing of why a request was refused.
-func (r *Receiver) answer(response *echo.Response, report *bridge.Report) {
-	header := response.Header()
+func (r *Receiver) answer(w http.ResponseWriter, report *bridge.Report) {
+	header := w.Header()
 	header["Content-Type"] = contentType
-	if r.draining.Load() {
-		header.Set("Connection", "close")
-	}
 	var status int
 	var text string
 	switch outcome := report.Outcome(); outcome {
@@ -35,6 +30,7 @@ func (r *Receiver) answer(response *echo.Response, report *bridge.Report) {
 		header.Set("Retry-After", retryAfter)
 		status, text = http.StatusServiceUnavailable, `{"received":false,"error":"temporarily unavailable"}`
 	}
-	response.WriteHeader(status)
-	_, _ = io.WriteString(response.Writer, text) // A sender that has gone will try again.
+	header["Content-Length"] = []string{strconv.Itoa(len(text))}
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, text) // A sender that has gone will try again.
 }

@@ -4,20 +4,25 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"time"
-
-	"github.com/labstack/echo/v4"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/admission"
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
-// maxHeader leaves room for a large bearer token.
-const maxHeader = 16 << 10
+const (
+	// maxHeader leaves room for a large bearer token.
+	maxHeader = 16 << 10
+	// otherDescriptors are kept for the admin port, Kafka, Redis and files.
+	otherDescriptors = 384
+	// connectionMemory is what a connection may take besides limits.in_flight:
+	// its goroutine and buffers, and its allowances.
+	connectionMemory = 16<<10 + admission.HeaderAllowance + bodyAllowance
+)
 
 // Options configures the public listener.
 type Options struct {
@@ -31,8 +36,10 @@ type Options struct {
 // Limits bounds what senders can make the bridge hold, and for how long.
 type Limits struct {
 	Body yamlfile.Size `mapstructure:"body"`
-	// InFlight bounds all bodies in memory together. Half may be waiting for
-	// Kafka, so that there is always room to read and log what must be refused.
+	// Connections bounds those that are open, if the limit on descriptors is not lower.
+	Connections int `mapstructure:"connections"`
+	// InFlight bounds all large bodies and headers in memory together. Half may be waiting
+	// for Kafka, so that there is always room to read and log what must be refused.
 	InFlight      yamlfile.Size `mapstructure:"in_flight"`
 	HeaderTimeout time.Duration `mapstructure:"header_timeout"`
 	// BodyTimeout counts from the request's first byte.
@@ -46,13 +53,22 @@ func (l Limits) MaxWaiting() int64 { return int64(l.InFlight) / 2 }
 
 // Heap is the size at which the garbage collector should work harder. Left
 // alone, it lets a flood's garbage double all that the limits hold.
-func (l Limits) Heap() int64 { return 2*int64(l.InFlight) + 48<<20 }
+func (l Limits) Heap() int64 {
+	return int64(l.InFlight) + l.MaxWaiting() + int64(l.Connections)*connectionMemory + 16<<20
+}
+
+// connections returns how many may be open in a process that has so many descriptors.
+func (l Limits) connections(descriptors int) int {
+	return min(l.Connections, max(descriptors-otherDescriptors, descriptors/2))
+}
 
 func (l Limits) validate() error {
 	least := yamlfile.Size(4 * buffers.Size(int(l.Body)))
 	switch {
 	case l.Body < 1<<10 || l.Body > 64<<20:
 		return errors.New("body: must be from 1KiB to 64MiB")
+	case l.Connections < 1 || l.Connections > 1<<16:
+		return errors.New("connections: must be from 1 to 65536")
 	case l.InFlight < least:
 		return fmt.Errorf("in_flight: must be at least %s for bodies of %s", least, l.Body)
 	case l.HeaderTimeout <= 0:
@@ -70,20 +86,11 @@ func (o Options) Settings(endpoints bridge.Endpoints, askForCertificate bool) (*
 	if err := o.Limits.validate(); err != nil {
 		return nil, fmt.Errorf("limits.%w", err)
 	}
-	settings := &Settings{Endpoints: endpoints, ClientIP: echo.ExtractIPDirect()}
-
 	proxies, err := auth.ParseRanges(o.TrustedProxies)
 	if err != nil {
 		return nil, fmt.Errorf("trusted_proxies%w", err)
 	}
-	if len(proxies) > 0 {
-		// Left to itself, Echo believes every private address.
-		trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
-		for _, proxy := range proxies {
-			trust = append(trust, echo.TrustIPRange(&net.IPNet{IP: proxy.Addr().AsSlice(), Mask: net.CIDRMask(proxy.Bits(), proxy.Addr().BitLen())}))
-		}
-		settings.ClientIP = echo.ExtractIPFromXFFHeader(trust...)
-	}
+	settings := &Settings{Endpoints: endpoints, proxies: proxies}
 
 	certificates, err := o.TLS.Certificates()
 	switch {

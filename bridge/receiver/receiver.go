@@ -15,6 +15,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/admission"
+	"github.com/hookbus/hookbus/bridge/internal/buffers"
 )
 
 // Prefix is where the endpoints are.
@@ -27,8 +29,19 @@ type Settings struct {
 	Endpoints bridge.Endpoints
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
-	// ClientIP finds the sender's address.
-	ClientIP echo.IPExtractor
+
+	proxies proxies
+}
+
+// Observer is told what the pipeline's own observer cannot see. It must not block.
+type Observer interface {
+	// Answered sees an authentic delivery once its answer has been written. Its
+	// headers came at arrived, and the answer was due within deadline of its body.
+	Answered(report *bridge.Report, arrived time.Time, deadline time.Duration)
+	// Displaced sees a connection that was closed to make room for another.
+	Displaced(peer net.Addr)
+	// ConnectionFailed sees a connection that could not be served.
+	ConnectionFailed(problem string)
 }
 
 // Receiver turns requests into deliveries.
@@ -38,14 +51,14 @@ type Receiver struct {
 
 	pipeline *bridge.Pipeline
 	limits   Limits
-	budget   *budget
+	observer Observer
 	settings atomic.Pointer[Settings]
 	draining atomic.Bool
 }
 
 // New returns a receiver with the given settings.
-func New(pipeline *bridge.Pipeline, limits Limits, settings *Settings) *Receiver {
-	r := &Receiver{pipeline: pipeline, limits: limits, budget: newBudget(int(limits.InFlight))}
+func New(pipeline *bridge.Pipeline, limits Limits, settings *Settings, observer Observer) *Receiver {
+	r := &Receiver{pipeline: pipeline, limits: limits, observer: observer}
 	r.Use(settings)
 	return r
 }
@@ -57,12 +70,20 @@ func (r *Receiver) Use(settings *Settings) { r.settings.Store(settings) }
 // ones instead would race with their next request.
 func (r *Receiver) Drain() { r.draining.Store(true) }
 
-// Server returns the HTTP server. Its connections come from Listener.
-func (r *Receiver) Server(errorLog *log.Logger) *http.Server {
+// Server returns the HTTP server, for Listener to serve. Its /readyz asks ready.
+func (r *Receiver) Server(ready func() bool) *http.Server {
 	e := echo.New()
-	// Every POST has a route, and nothing redirects: Yuno drops an event at the first 404.
-	e.POST("/*", r.receive)
-	e.RouteNotFound("/*", r.receive)
+	RouteProbes(e, ready)
+	e.POST("/*", func(c echo.Context) error {
+		r.receive(c.Response().Writer, c.Request())
+		return nil
+	})
+	// Nothing gets 404 or a redirect, whatever its target: Yuno drops an event at the first 404.
+	e.HTTPErrorHandler = func(_ error, c echo.Context) {
+		if !c.Response().Committed {
+			r.receive(c.Response().Writer, c.Request())
+		}
+	}
 	return &http.Server{
 		Handler:           e,
 		ReadHeaderTimeout: r.limits.HeaderTimeout,
@@ -70,45 +91,84 @@ func (r *Receiver) Server(errorLog *log.Logger) *http.Server {
 		WriteTimeout:      r.limits.BodyTimeout + 2*r.pipeline.Timeout,
 		IdleTimeout:       r.limits.IdleTimeout,
 		MaxHeaderBytes:    maxHeader,
-		ErrorLog:          errorLog,
+		ErrorLog:          log.New(errorLog{r.observer}, "", 0),
 	}
 }
 
-// Listener adds TLS to a listener, if the settings have it. It speaks HTTP/1.1 only,
-// so that the limits on a connection are limits on one request.
-func (r *Receiver) Listener(plain net.Listener) net.Listener {
-	if r.settings.Load().TLS == nil {
-		return plain
-	}
-	return tls.NewListener(plain, &tls.Config{
-		MinVersion:         tls.VersionTLS12,
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return r.settings.Load().TLS, nil },
-	})
+type errorLog struct{ Observer }
+
+func (l errorLog) Write(line []byte) (int, error) {
+	l.ConnectionFailed(strings.TrimSpace(string(line)))
+	return len(line), nil
 }
 
-func (r *Receiver) receive(c echo.Context) error {
-	request, settings := c.Request(), r.settings.Load()
-	if request.Method != http.MethodPost {
-		c.Response().Header().Set("Allow", http.MethodPost)
-		return c.NoContent(http.StatusMethodNotAllowed)
+// Listener puts the limits on a listener, and TLS if the settings have it. It speaks
+// HTTP/1.1 only, so that the limits on a connection are limits on one request.
+func (r *Receiver) Listener(plain net.Listener) *admission.Listener {
+	options := admission.Options{
+		Connections: r.limits.connections(admission.Descriptors()), Memory: int(r.limits.InFlight),
+		Wait: r.limits.BodyTimeout, HandshakeTimeout: r.limits.HeaderTimeout, Displaced: r.observer.Displaced,
+		HandshakeFailed: func(peer net.Addr, err error) {
+			r.observer.ConnectionFailed("TLS handshake with " + peer.String() + ": " + err.Error())
+		},
 	}
-	body := r.budget.newBody(c.Response().Writer)
-	defer body.release()
-	report := r.deliver(bridge.Request{Endpoint: settings.Endpoints[endpointName(request.URL.Path)], HTTP: request, ClientIP: settings.ClientIP(request)}, body)
-	r.answer(c.Response(), &report)
-	return nil
+	if r.settings.Load().TLS != nil {
+		options.TLS = &tls.Config{
+			MinVersion:         tls.VersionTLS12,
+			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return r.settings.Load().TLS, nil },
+		}
+	}
+	return admission.NewListener(plain, options)
 }
 
-func (r *Receiver) deliver(request bridge.Request, body *body) bridge.Report {
+func (r *Receiver) receive(w http.ResponseWriter, httpRequest *http.Request) {
+	if httpRequest.Method != http.MethodPost {
+		w.Header().Set("Allow", http.MethodPost)
+		w.WriteHeader(http.StatusMethodNotAllowed)
+		return
+	}
+	arrived, conn, settings := time.Now(), admission.From(httpRequest), r.settings.Load()
+	request := bridge.Request{
+		Endpoint: settings.Endpoints[endpointName(httpRequest.URL.Path)], HTTP: httpRequest, ClientIP: settings.proxies.clientIP(httpRequest),
+	}
+	body, err := r.read(conn, w, request)
+	if body != nil {
+		defer body.Release()
+	}
+
+	var report bridge.Report
+	if err != nil {
+		report = r.pipeline.Refuse(request, err)
+	} else {
+		request.Body, request.Received = body.B, time.Now()
+		report = r.pipeline.Deliver(request)
+	}
+
+	conn.End(report.Authentic)
+	if r.draining.Load() || conn.Crowded() {
+		w.Header().Set("Connection", "close")
+	}
+	r.answer(w, &report)
+	if report.Authentic {
+		w.(http.Flusher).Flush()
+		r.observer.Answered(&report, arrived, r.pipeline.Timeout)
+	}
+}
+
+// read returns the body of a request that passes the header checks. Until it has
+// returned, the connection can be displaced.
+func (r *Receiver) read(conn *admission.Conn, w http.ResponseWriter, request bridge.Request) (*buffers.Buffer, error) {
+	if err := conn.Begin(); err != nil {
+		return nil, err
+	}
 	if err := r.screen(request); err != nil {
-		return r.pipeline.Refuse(request, err)
+		return nil, err
 	}
-	if err := body.read(request.HTTP, int(r.limits.Body)); err != nil {
-		body.writer.Header().Set("Connection", "close") // Or the server would wait for the rest before it answers.
-		return r.pipeline.Refuse(request, err)
+	body, err := readBody(conn, w, request.HTTP, int(r.limits.Body))
+	if err != nil {
+		w.Header().Set("Connection", "close") // Or the server would wait for the rest before it answers.
 	}
-	request.Body, request.Received = body.buffer.B, time.Now()
-	return r.pipeline.Deliver(request)
+	return body, err
 }
 
 // screen makes the checks that need only the headers.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	stdlog "log"
 	"log/slog"
 	"net"
 	"net/http"
@@ -77,7 +76,7 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 	if options.DroppedLines != nil {
 		s.telemetry.CountDroppedLines(options.DroppedLines)
 	}
-	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver)
+	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver, s.telemetry)
 	s.receiver.SkipScreen = options.Dev
 	return s, nil
 }
@@ -104,12 +103,17 @@ func (s *Server) Run(ctx context.Context) error {
 	defer workers.Wait()
 	defer stop()
 
-	public := s.receiver.Server(stdlog.New(telemetry.NewLimited(s.log), "", 0))
+	public, senders := s.receiver.Server(s.isReady), s.receiver.Listener(s.public)
+	s.telemetry.CountConnections(senders.Open, senders.Limit())
+	if limit := senders.Limit(); limit < s.Setup().Config.Limits.Connections {
+		s.log.Warn("the limit on open files is too low for limits.connections; raise it with ulimit -n", "connections", limit)
+	}
 	private := s.adminServer()
 	defer private.Close()
 	failed := make(chan error, 3)
-	workers.Go(func() { failed <- public.Serve(s.receiver.Listener(s.public)) })
+	workers.Go(func() { failed <- senders.Serve(public) })
 	workers.Go(func() { failed <- private.Serve(s.private) })
+	workers.Go(func() { s.telemetry.WatchStalls(background) })
 	workers.Go(func() { s.store.Run(background) })
 	workers.Go(func() { s.watch(background) })
 	workers.Go(func() {

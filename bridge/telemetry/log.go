@@ -3,7 +3,6 @@ package telemetry
 import (
 	"context"
 	"log/slog"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -37,12 +36,6 @@ func (l *Limited) Warn(message string, attrs ...slog.Attr) bool {
 	return true
 }
 
-// Write makes it the error log of an http.Server.
-func (l *Limited) Write(line []byte) (int, error) {
-	l.Warn("connection failed", slog.String("error", clip(strings.TrimSpace(string(line)), 2000)))
-	return len(line), nil
-}
-
 func clip(text string, size int) string { return text[:min(len(text), size)] }
 
 type deliveryLog struct {
@@ -63,9 +56,11 @@ func (l *deliveryLog) refused(report *bridge.Report) {
 func (l *deliveryLog) write(result *bridge.Result) {
 	event := result.Event
 	level, message, last := slog.LevelInfo, "delivery", slog.String("dedupe", string(event.Dedupe))
+	var duration slog.Attr
 	switch result.Outcome {
 	case bridge.Unavailable: // Never limited: these lines are the list of what to replay.
 		level, message, last = slog.LevelError, "delivery refused", slog.String("error", result.Err.Error())
+		duration = milliseconds("duration_ms", time.Since(event.Payload.Received))
 	case bridge.Quarantined:
 		level, last = slog.LevelWarn, slog.String("reason", event.Reason)
 	case bridge.Duplicate:
@@ -75,7 +70,7 @@ func (l *deliveryLog) write(result *bridge.Result) {
 	if handler := l.log.Handler(); handler.Enabled(context.Background(), level) {
 		record := slog.NewRecord(time.Now(), level, message, 0)
 		record.AddAttrs(slog.String("endpoint", event.Payload.Endpoint.Name), slog.String("outcome", string(result.Outcome)), slog.String("type", event.Type),
-			slog.String("subject", event.Subject), slog.String("id", event.ID), last)
+			slog.String("subject", event.Subject), slog.String("id", event.ID), last, duration)
 		_ = handler.Handle(context.Background(), record) // There is nowhere else to say so.
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -24,6 +23,7 @@ type Metrics struct {
 	lastEvent                                         *prometheus.GaugeVec
 	batches, age                                      *prometheus.HistogramVec
 	duration                                          prometheus.Histogram
+	late, stalled, displaced                          prometheus.Counter
 	stages                                            [bridge.StageCount]prometheus.Observer
 }
 
@@ -49,11 +49,14 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 		failures:   counter("auth_failures_total", "Failed authentications.", "endpoint", "reason"),
 		matches:    counter("secret_matches_total", "Authentic deliveries, by the index of the configured secret that matched.", "endpoint", "credential", "index"),
 		reloads:    counter("config_reloads_total", "Reloads of the configuration.", "result"),
+		late:       counter("late_answers_total", "Answers to authentic deliveries that were written after kafka.timeout.").WithLabelValues(),
+		stalled:    counter("stalled_seconds_total", "Time for which the system did not run the process, in stalls of 50 ms or more.").WithLabelValues(),
+		displaced:  counter("connections_displaced_total", "Connections closed to make room for others.").WithLabelValues(),
 		lastEvent:  gauge("last_event_timestamp_seconds", "When the endpoint last had an authentic delivery; 0 if it has had none since the start.", "endpoint"),
 		batches:    histogram("batch_size", "Items in one round trip.", prometheus.ExponentialBuckets(1, 2, 11), "server"),
 		age: histogram("payload_age_seconds", "Time from a published event's payload time to its receipt.",
 			[]float64{1, 5, 30, 120, 600, 3600, 6 * 3600, 86400, 4 * 86400, 10 * 86400}, "endpoint"),
-		duration: histogram("delivery_duration_seconds", "Time from the receipt of an authentic delivery to its answer.", latency).WithLabelValues().(prometheus.Histogram),
+		duration: histogram("delivery_duration_seconds", "Time from the receipt of an authentic delivery until its answer is written.", latency).WithLabelValues().(prometheus.Histogram),
 	}
 	stages := histogram("stage_duration_seconds", "Time in each stage of the pipeline.", latency, "stage")
 	for stage := range bridge.StageCount {
@@ -125,12 +128,9 @@ func (m *Metrics) countDelivery(report *bridge.Report) {
 			m.matches.WithLabelValues(endpoint, bridge.Credential(credential).String(), strconv.Itoa(position-1)).Inc()
 		}
 	}
-	var total time.Duration
 	for stage, interval := range report.Stages() {
 		m.stages[stage].Observe(interval.To.Sub(interval.From).Seconds())
-		total = interval.To.Sub(report.Received)
 	}
-	m.duration.Observe(total.Seconds())
 }
 
 func (m *Metrics) countEvent(result *bridge.Result) {

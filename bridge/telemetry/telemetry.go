@@ -10,13 +10,15 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 )
 
-// Telemetry implements bridge.Observer.
+// Telemetry implements bridge.Observer and receiver.Observer.
 type Telemetry struct {
 	*Metrics
-	deliveries *deliveryLog
-	traces     *traces // nil unless tracing is on
-	log        *slog.Logger
-	servers    map[bridge.Server]*health
+	deliveries  *deliveryLog
+	traces      *traces // nil unless tracing is on
+	log         *slog.Logger
+	connections *Limited
+	stalls      stalls
+	servers     map[bridge.Server]*health
 }
 
 // health is what the last round trip to a server showed.
@@ -34,7 +36,7 @@ func New(ctx context.Context, log *slog.Logger, version string) (*Telemetry, err
 		return nil, err
 	}
 	t := &Telemetry{
-		deliveries: &deliveryLog{log, NewLimited(log)}, traces: traces, log: log,
+		deliveries: &deliveryLog{log, NewLimited(log)}, traces: traces, log: log, connections: NewLimited(log),
 		servers: map[bridge.Server]*health{bridge.Kafka: {log: NewLimited(log)}, bridge.Redis: {log: NewLimited(log)}},
 	}
 	t.Metrics = newMetrics(version, t.Up)

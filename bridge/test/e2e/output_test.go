@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -50,4 +51,23 @@ func TestAPipeThatIsUnreadOrClosedStopsNeitherDeliveriesNorShutdown(t *testing.T
 			require.NoError(t, cmd.Wait())
 		})
 	}
+}
+
+func TestALateAnswerSaysHowLongTheProcessWasNotRun(t *testing.T) {
+	d, relay := relayed(t, "{kafka: {RELAY, timeout: 3s}}")
+	r := d.Serve()
+	r.Expect(bridge.Published, "yuno", harness.Payment("on-time"))
+	resume := relay.Stall()
+	defer resume()
+	claims := r.Metric(`hookbus_batch_size_sum{server="redis"}`)
+	answered := make(chan int)
+	go func() { answered <- r.Post("yuno", harness.Payment("late")).Status }()
+	require.Eventually(t, func() bool { return r.Metric(`hookbus_batch_size_sum{server="redis"}`) > max(claims, 2) }, harness.Patience, harness.Tick)
+	r.Process.Signal(syscall.SIGSTOP)
+	time.Sleep(3100 * time.Millisecond)
+	r.Process.Signal(syscall.SIGCONT)
+	require.Equal(t, http.StatusServiceUnavailable, <-answered)
+	r.AwaitLog("answer was late")
+	require.Regexp(t, `"deadline_ms":3000,"stalled_ms":([3-9]|\d\d)\d{3},`, r.Log())
+	require.Eventually(t, func() bool { return r.Metric("hookbus_stalled_seconds_total") >= 3 }, harness.Patience, harness.Tick)
 }

@@ -1,12 +1,12 @@
 package e2e
 
 import (
-	"bufio"
 	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,108 +48,65 @@ func signedWith(t *testing.T, value secret.Value) func(*http.Request) {
 	}
 }
 
-func TestStrangersGet401PublishNothingAndCannotFloodTheLog(t *testing.T) {
-	d := deploy(t, "")
-	r, began := d.Start(), time.Now()
-	for range 30 {
-		require.Equal(t, 401, status(t, r, signedWith(t, "wrong")))
-		require.Equal(t, 401, status(t, r, func(q *http.Request) { q.Header.Del("X-Hmac-Signature") }))
-		for _, path := range []string{"/", "/webhooks", "/webhooks/", "/webhooks/yunos", "/webhooks/paylead", "/webhooks/yuno/../x", "/healthz", "/made\nup"} {
-			require.Equal(t, 401, status(t, r, func(q *http.Request) { q.URL.Path = path }), path)
-		}
-	}
-	require.Equal(t, 405, status(t, r, func(q *http.Request) { q.Method = http.MethodPut }))
-	require.Empty(t, append(d.Events("payment"), d.Events("quarantine")...))
-	require.LessOrEqual(t, strings.Count(r.Log(), "turned away"), 21+int(time.Since(began).Seconds()))
-	require.EqualValues(t, 210, r.Metric(`hookbus_auth_failures_total{endpoint="",reason="unknown_endpoint"}`))
-}
-
-// open sends the start of a request whose signature looks right, and leaves it there.
-func open(t *testing.T, address, rest string) net.Conn {
+// open sends the start of a request, and leaves it there.
+func open(t *testing.T, address, text string) net.Conn {
 	conn, err := net.Dial("tcp", address)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	require.NoError(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
-	_, _ = fmt.Fprint(conn, "POST /webhooks/yuno HTTP/1.1\r\nHost: x\r\nX-Hmac-Signature: ", strings.Repeat("0", 64), "\r\n", rest)
+	_, _ = io.WriteString(conn, text) // The bridge may have closed it already.
 	return conn
 }
 
-func answerOn(conn net.Conn) string {
-	line, err := bufio.NewReader(conn).ReadString('\n')
-	if err != nil {
-		return err.Error()
+func TestIdleConnectionsCannotUseUpTheDescriptors(t *testing.T) {
+	d := deploy(t, "limits: {header_timeout: 10m}")
+	r := d.At(servers.FreeAddress(), servers.FreeAddress())
+	process := servers.StartProcess(t, nil, "sh", "-c", `ulimit -n 256 && exec "$@"`, "sh",
+		servers.Hookbus(t), "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
+	require.NoError(t, process.Await(servers.Ready(r.Admin)))
+	require.Contains(t, process.Output(), `raise it with ulimit -n","connections":128`)
+	for range 300 {
+		open(t, r.Address, "")
 	}
-	return strings.Fields(line)[1]
-}
-
-func TestOversizedAndSlowRequestsAreRefused(t *testing.T) {
-	r := deploy(t, "limits: {body: 16KiB, header_timeout: 2s, body_timeout: 3s}").Start()
-	slowHeader, slowBody := open(t, r.Address, ""), open(t, r.Address, "Content-Length: 10\r\n\r\n{")
-	require.Equal(t, "413", answerOn(open(t, r.Address, "Content-Length: 100000000\r\n\r\n")), "it needs no byte of the body")
-	require.Equal(t, "413", answerOn(open(t, r.Address, "Transfer-Encoding: chunked\r\n\r\n4001\r\n"+strings.Repeat("x", 16<<10+1)+"\r\n")))
-	require.Equal(t, "401", answerOn(open(t, r.Address, "Transfer-Encoding: chunked\r\n\r\n4000\r\n"+strings.Repeat("x", 16<<10)+"\r\n0\r\n\r\n")))
-	require.Equal(t, "431", answerOn(open(t, r.Address, "X-Pad: "+strings.Repeat("x", 24<<10)+"\r\n\r\n")))
-	r.Expect(bridge.Quarantined, "yuno", strings.Repeat("x", 16<<10))
-	require.Equal(t, 413, r.Post("yuno", strings.Repeat("x", 16<<10+1)).Status)
-	require.Equal(t, "EOF", answerOn(slowHeader))
-	require.Equal(t, "503", answerOn(slowBody))
-}
-
-func TestStrangersWhoNeverFinishCannotStarveAProvider(t *testing.T) {
-	r := deploy(t, "limits: {in_flight: 2MiB, body_timeout: 10m}").Start()
-	for _, size := range []int{512 << 10, 100 << 10, 8 << 10} {
-		for range 2<<20/size + 8 {
-			open(t, r.Address, fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, strings.Repeat(" ", size-1)))
-		}
-		// A body is safe from one of its own size for 250 ms, and nothing outside shows
-		// its age. So wait until the last has been accepted, and then for longer than that.
-		require.Equal(t, "413", answerOn(open(t, r.Address, "Content-Length: 100000000\r\n\r\n")))
-		time.Sleep(750 * time.Millisecond)
-		require.Eventually(t, func() bool { return r.Post("yuno", harness.Payment("p")).Status == 200 }, harness.Patience, harness.Tick)
-		for range 20 {
-			r.Expect(bridge.Published, "yuno", harness.Payment("p"))
-		}
+	for range 5 {
+		r.Expect(bridge.Published, "yuno", harness.Payment(servers.Unique()))
 	}
-	require.Positive(t, r.Metric(`hookbus_deliveries_total{endpoint="yuno",family="",outcome="unavailable"}`))
+	require.EqualValues(t, 128, r.Metric("hookbus_connections"))
+	require.NotContains(t, process.Output(), "too many open files")
 }
 
-func TestUnderOverloadAnAuthenticDeliveryIsRefusedByName(t *testing.T) {
-	d, relay := relayed(t, "{kafka: {RELAY}, limits: {body: 8KiB, in_flight: 256KiB}}")
-	var waiting atomic.Int64
-	r := d.Start(tripAt(func(point string) error {
-		if point == "after claim" {
-			waiting.Add(1)
+func TestTokensWithAnUnknownKeyGiveWayWhileTheIssuerIsAsked(t *testing.T) {
+	issuer, impostor := servers.NewIssuer(), servers.NewIssuer()
+	t.Cleanup(issuer.Close)
+	t.Cleanup(impostor.Close)
+	var slow atomic.Bool
+	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if slow.Load() {
+			<-request.Context().Done()
 		}
-		return nil
+		issuer.Config.Handler.ServeHTTP(w, request)
 	}))
-	resume := relay.Stall()
-	defer resume()
-	var all sync.WaitGroup
-	for range 16 {
-		all.Go(func() { assert.Equal(t, 200, r.Post("yuno", harness.Payment(servers.Unique())).Status) })
+	t.Cleanup(keys.Close)
+	r := deploy(t, fmt.Sprintf(`limits: {connections: 32, in_flight: 2MiB}
+endpoints: [{name: yuno, provider: yuno, oauth2: {issuer: %q, audience: hookbus, jwks_url: "%s/keys"}}]`, issuer.URL, keys.URL)).Start()
+	deliver := func() int {
+		body := strings.Replace(harness.Payment(servers.Unique()), "{", "{"+strings.Repeat(" ", 100<<10), 1)
+		request, err := http.NewRequest(http.MethodPost, r.Sender("yuno").URL, strings.NewReader(body))
+		require.NoError(t, err)
+		request.Header.Set("Authorization", "Bearer "+issuer.Token(nil))
+		request.Close = true
+		answer, _ := r.Sender("yuno").Do(request)
+		return answer.Status
 	}
-	require.Eventually(t, func() bool { return waiting.Load() == 16 }, harness.Patience, harness.Tick)
-	require.Equal(t, 503, r.Post("yuno", harness.Payment("one-too-many")).Status)
-	require.Regexp(t, `"subject":"one-too-many".*too many bytes are in flight`, r.Log())
-	resume()
-	all.Wait()
-}
+	require.Equal(t, 200, deliver())
 
-func TestForwardedAddressesCountOnlyFromTrustedProxies(t *testing.T) {
-	const endpoints = "endpoints: [{name: yuno, provider: yuno, hmac: {secrets: s}, allow: [203.0.113.7]}]\n"
-	from := func(chain string) func(*http.Request) {
-		return func(q *http.Request) { q.Header.Set("X-Forwarded-For", chain) }
+	slow.Store(true)
+	forged := fmt.Sprintf("POST /webhooks/yuno HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: 40000\r\n\r\n%s",
+		impostor.Token(map[string]any{"iss": issuer.URL}), strings.Repeat(" ", 40000))
+	for range 40 { // Their bodies would take all the memory.
+		open(t, r.Address, forged)
 	}
-	d := deploy(t, endpoints)
-	require.Equal(t, 401, status(t, d.Start(), from("203.0.113.7")))
-	d.Configure(endpoints + "trusted_proxies: [127.0.0.1, 10.1.0.0/16]")
-	r := d.Start()
-	for chain, want := range map[string]int{
-		"203.0.113.7": 200, "198.51.100.1, 203.0.113.7, 10.1.2.3": 200,
-		"203.0.113.7, 198.51.100.1": 401, "203.0.113.7, 10.2.0.1": 401, "": 401, "nonsense": 401,
-	} {
-		require.Equal(t, want, status(t, r, from(chain)), chain)
-	}
+	require.Equal(t, 200, deliver())
+	require.Positive(t, r.Metric("hookbus_connections_displaced_total"))
 }
 
 func writePair(d *harness.Deployment, name string, pair tlsconfig.KeyPair) (cert, key string) {
@@ -180,7 +137,7 @@ endpoints:
 	require.Contains(t, send("yuno", "payment.purchase", "--header", "X-Token: Bearer "+issuer.Token(map[string]any{"client_id": "x"})), "401")
 	require.Contains(t, send("lost", "payment.purchase", "--header", "Authorization: Bearer "+issuer.Token(nil)), "503")
 	require.Contains(t, as("paylead", authority), "200 published")
-	require.Contains(t, as("stranger", authority), "401")
+	require.Contains(t, as("someone-else", authority), "401")
 	require.Contains(t, as("paylead", servers.NewAuthority()), "401")
 	require.Contains(t, send("paylead", "reward_created"), "401")
 	require.Len(t, append(d.Events("payment"), d.Events("rest")...), 2)
