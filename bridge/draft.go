@@ -89,11 +89,16 @@ func (d *Draft) redact(routes []Route, doc *jsonpass.Document) []*schema.Event {
 // attribute: a short string without control characters, or a number.
 func Attribute(values ...jsonpass.Value) string {
 	for _, value := range values {
-		if text := value.Text(); text != "" && len(text) <= maxAttribute && !strings.ContainsFunc(text, unfit) {
+		if text := value.Text(); Fit(text) {
 			return text
 		}
 	}
 	return ""
+}
+
+// Fit reports whether a text can be an attribute.
+func Fit(text string) bool {
+	return text != "" && len(text) <= maxAttribute && !strings.ContainsFunc(text, unfit)
 }
 
 func unfit(r rune) bool {
@@ -103,8 +108,11 @@ func unfit(r rune) bool {
 // Timestamp reads an RFC 3339 time, also with a space for the T, in lower case,
 // or with an offset that lacks its colon. It returns the zero time for anything
 // else, such as a time with no zone, and for the epochs that stand for "unset".
-func Timestamp(value jsonpass.Value) time.Time {
-	text := strings.Replace(strings.ToUpper(value.Text()), " ", "T", 1)
+func Timestamp(value jsonpass.Value) time.Time { return ParseTime(value.Text()) }
+
+// ParseTime is Timestamp for a text.
+func ParseTime(text string) time.Time {
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	if text == "" {
 		return time.Time{}
 	}

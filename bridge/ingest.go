@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +22,10 @@ var ErrOverloaded = errors.New("too many bytes are in flight")
 // given size can become: its base64 copy, the longest envelope, and framing.
 func MaxRecord(body int) int { return base64.StdEncoding.EncodedLen(body) + 16<<10 }
 
+// maxSideBySide is how many events of a batch wait at once, and so share their
+// round trips to Redis and Kafka. It bounds the goroutines of one request.
+const maxSideBySide = 500
+
 // Ingest publishes the events that Kafka does not have yet, side by side, and
 // returns a result for each. It settles their Dedupe attribute, and uses none of
 // their bytes after it has returned. ctx must have a deadline.
@@ -31,8 +36,13 @@ func (p *Pipeline) Ingest(ctx context.Context, events []Event) []Result {
 		return results
 	}
 	var all sync.WaitGroup
-	for i := range events {
-		all.Go(func() { results[i] = p.ingest(ctx, &events[i]) })
+	var taken atomic.Int64
+	for range min(len(events), maxSideBySide) {
+		all.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(events)); i = taken.Add(1) - 1 {
+				results[i] = p.ingest(ctx, &events[i])
+			}
+		})
 	}
 	all.Wait()
 	return results
@@ -54,7 +64,8 @@ func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
 		if err != nil {
 			return result.with(Unavailable, err)
 		}
-		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: event.Routes, ID: event.ID})
+		window := event.Payload.Endpoint.Provider.MinWindow
+		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: event.Routes, ID: event.ID, Window: window})
 		result.Claimed = time.Now()
 		switch {
 		case errors.Is(err, ErrDuplicate):
@@ -63,7 +74,7 @@ func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
 			return result.with(Unavailable, err)
 		case err != nil: // In doubt, publish.
 			event.Dedupe = schema.DedupeUnchecked
-		case event.RecordedTime.Sub(event.Time) > p.Window:
+		case event.RecordedTime.Sub(event.Time) > max(p.Window, window):
 			event.Dedupe = schema.DedupeAged
 		}
 	}

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Key names an event for deduplication. It is scoped by cluster and topic, so
@@ -11,6 +12,8 @@ type Key struct {
 	Cluster string
 	Routes  []Route
 	ID      string
+	// Window is the least time for which the event is remembered. It is no part of the name.
+	Window time.Duration
 }
 
 var (

@@ -35,27 +35,43 @@ type Event struct {
 	redacted []*schema.Event
 }
 
-// Parse returns a payload's events. It does no I/O and cannot fail: a body that
-// it does not understand becomes a quarantine event.
+// Parse returns a payload's events, of which a batch has any number and a handshake
+// none. It does no I/O and cannot fail: a body that it does not understand becomes
+// a quarantine event.
 func Parse(payload Payload) []Event {
+	events, _ := parse(payload)
+	return events
+}
+
+// parse also returns the text that the provider expects in a 200, if any.
+func parse(payload Payload) (events []Event, reply string) {
+	provider := payload.Endpoint.Provider
+	if provider.Batch != nil && payload.Kept.Get(KeptBatch) == "" {
+		return provider.Batch.parse(payload), provider.Reply
+	}
 	doc, err := jsonpass.Parse(payload.Body)
 	if err != nil {
-		return []Event{quarantine(payload, err)}
+		return []Event{quarantine(payload, err)}, provider.Reply
 	}
 	defer doc.Release()
-	return []Event{recognise(payload, doc)}
+	events = []Event{recognise(payload, doc)}
+	if echo := provider.Handshake.answer(&events[0], doc.Root()); echo != "" {
+		return nil, echo
+	}
+	return events, provider.Reply
 }
 
 func recognise(payload Payload, doc *jsonpass.Document) Event {
 	provider, body, draft := payload.Endpoint.Provider, doc.Root(), newDraft()
 	defer draft.release()
+	draft.Headers = string(payload.Kept)
 	name := provider.Read(body, draft)
 	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || strings.ContainsFunc(name, unfit) {
 		return quarantine(payload, errNoType)
 	}
 	draft.Type, draft.Data = provider.Name+"."+name, doc.Bytes()
 	if canIdentify(provider, name, &draft.Event) {
-		draft.ID = identify(payload.Endpoint, name, body)
+		draft.ID = identify(payload.Endpoint, name, body, &draft.Event)
 	}
 	event := draft.finish(payload)
 	event.redacted = draft.redact(event.Routes, doc)
@@ -64,6 +80,7 @@ func recognise(payload Payload, doc *jsonpass.Document) Event {
 
 func quarantine(payload Payload, reason error) Event {
 	draft := Draft{Event: schema.Event{Type: schema.TypeQuarantined, Family: FamilyQuarantine, Reason: reason.Error(), DataBase64: payload.Body}}
+	draft.Headers = string(payload.Kept)
 	return draft.finish(payload)
 }
 
@@ -85,18 +102,18 @@ func (d *Draft) finish(payload Payload) Event {
 
 // canIdentify reports whether an event can be told from its own retry.
 func canIdentify(provider *Provider, name string, event *schema.Event) bool {
-	if !event.Time.IsZero() {
+	if event.ID != "" || !event.Time.IsZero() {
 		return true
 	}
 	eventType, _ := provider.EventType(name)
 	return eventType.Once && event.Subject != ""
 }
 
-func identify(endpoint *Endpoint, name string, body jsonpass.Value) string {
+func identify(endpoint *Endpoint, name string, body jsonpass.Value, event *schema.Event) string {
 	identity := buffers.Get(len(body.Raw()) + maxAttribute)
 	defer identity.Release()
 	identity.B = append(append(identity.B, endpoint.Name...), '\n')
-	identity.B = endpoint.Provider.AppendIdentity(identity.B, name, body)
+	identity.B = endpoint.Provider.AppendIdentity(identity.B, name, body, event)
 	return hashID(identity.B)
 }
 

@@ -41,8 +41,8 @@ func (p *Pipeline) Deliver(request Request) Report {
 	report.Trace = p.Observer.Accepted(payload)
 	payload.TraceParent = report.Trace.Parent
 
-	events := Parse(payload)
-	report.Parsed = time.Now()
+	events, reply := parse(payload)
+	report.Reply, report.Parsed = reply, time.Now()
 
 	report.Results = p.Ingest(ctx, events)
 	p.Observer.Ended(report)

@@ -1,10 +1,13 @@
 package bridge
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // The families that no provider lists.
@@ -18,17 +21,34 @@ const (
 // Provider is all that is known of one sender of webhooks.
 type Provider struct {
 	Name string
-	// Catalog lists the documented events.
+	// Declaration is the YAML that the provider was compiled from, if it was.
+	Declaration string
+	// Catalog lists the documented events, or those of a declaration's samples.
 	Catalog []EventType
+	// DeclaredFamilies lists families that the catalog may lack.
+	DeclaredFamilies []string
+	// Batch is nil where a body is one event.
+	Batch *Batch
+	// Headers lists those that Read needs. It finds them in the event's Headers.
+	Headers []signature.Header
 	// Read recognises the event in a body, and fills in the attributes that come
-	// from the payload: Time stays zero if the payload has none. It returns the
-	// event's name in lower case, or "" if the body has none.
+	// from the payload: Time stays zero if the payload has none, and ID is the
+	// provider's own id for the event, if it has one. It returns the event's name
+	// in lower case, or "" if the body has none.
 	Read func(body jsonpass.Value, event *Draft) (name string)
 	// AppendIdentity appends bytes that are the same for two deliveries exactly
 	// when they are the same event. Event ids depend on them.
-	AppendIdentity func(dst []byte, name string, body jsonpass.Value) []byte
+	AppendIdentity func(dst []byte, name string, body jsonpass.Value, event *schema.Event) []byte
 
-	Signature Signature
+	// Signatures lists the ways in which the provider signs.
+	Signatures []signature.Scheme
+	// Reply is the text of a 200, where the provider expects a particular one.
+	Reply string
+	// Handshake is nil where the provider has none.
+	Handshake *Handshake
+	// MinWindow and MinBody are the least dedupe window and body limit that it needs.
+	MinWindow time.Duration
+	MinBody   int
 	// Retries has the delay before each repeat of a failed delivery.
 	Retries []time.Duration
 	// RetryCounter is the top-level member that counts repeats, where there is one.
@@ -38,6 +58,8 @@ type Provider struct {
 
 	// Sample makes a realistic body for an event of the catalog.
 	Sample func(Sample) []byte
+	// SampleHeader makes the headers that go with it. It may be nil.
+	SampleHeader func(Sample) http.Header
 	// Scenarios has the lifecycles that `send` can play, by name.
 	Scenarios map[string][]Sample
 }
@@ -53,17 +75,6 @@ type EventType struct {
 	// Status is the resource's usual status after the event, where bodies have one.
 	Status  string
 	Summary string
-}
-
-// Signature is how a provider presents the HMAC-SHA256 of a delivery.
-type Signature struct {
-	Header string
-	// Hex is set where the digest is written in hex, not base64.
-	Hex bool
-	// TimestampHeader may take part in the signed bytes, where there is one.
-	TimestampHeader string
-	// MinSecret is the length of the shortest secret that the provider accepts.
-	MinSecret int
 }
 
 // Sample describes a body to make up.
@@ -91,13 +102,19 @@ func (p *Provider) EventType(name string) (EventType, bool) {
 	return EventType{}, false
 }
 
-// Families lists the provider's families in the catalog's order, FamilyOther last.
+// Families lists the provider's families in their order, FamilyOther last.
 func (p *Provider) Families() []string {
 	var families []string
-	for _, eventType := range p.Catalog {
-		if eventType.Family != FamilyOther && !slices.Contains(families, eventType.Family) {
-			families = append(families, eventType.Family)
+	add := func(family string) {
+		if family != FamilyOther && !slices.Contains(families, family) {
+			families = append(families, family)
 		}
+	}
+	for _, family := range p.DeclaredFamilies {
+		add(family)
+	}
+	for _, eventType := range p.Catalog {
+		add(eventType.Family)
 	}
 	return append(families, FamilyOther)
 }

@@ -21,6 +21,8 @@ type Report struct {
 	Verified, Parsed time.Time
 	// Results has one entry for each of the payload's events.
 	Results []Result
+	// Reply is the text that the provider expects in a 200, where it expects any.
+	Reply string
 }
 
 // Result is what became of an event.
@@ -46,9 +48,11 @@ const (
 	Published   Outcome = "published"
 	Duplicate   Outcome = "duplicate"
 	Quarantined Outcome = "quarantined"
-	Rejected    Outcome = "rejected"
-	TooLarge    Outcome = "too_large"
-	Unavailable Outcome = "unavailable"
+	// Acknowledged is an authentic request with no event in it: a handshake, or an empty batch.
+	Acknowledged Outcome = "acknowledged"
+	Rejected     Outcome = "rejected"
+	TooLarge     Outcome = "too_large"
+	Unavailable  Outcome = "unavailable"
 )
 
 // Outcome sums the report up. A request is Unavailable if any of its events is,
@@ -63,6 +67,9 @@ func (r *Report) Outcome() Outcome {
 	}
 	if !r.Authentic {
 		return Unavailable
+	}
+	if len(r.Results) == 0 {
+		return Acknowledged
 	}
 	outcome := Duplicate
 	for _, result := range r.Results {

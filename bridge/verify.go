@@ -23,8 +23,10 @@ type Request struct {
 // Payload is what an endpoint's provider is known to have sent.
 type Payload struct {
 	Endpoint *Endpoint
+	// Header is the request's, for telemetry. Events depend only on Body and Kept.
 	Header   http.Header
 	Body     []byte
+	Kept     Kept
 	Received time.Time
 	// TraceParent is passed on to consumers in a record header.
 	TraceParent string
@@ -40,7 +42,8 @@ func Verify(ctx context.Context, request Request) (Payload, Matches, error) {
 	if err != nil {
 		return Payload{}, Matches{}, err
 	}
-	return Payload{Endpoint: request.Endpoint, Header: request.HTTP.Header, Body: request.Body, Received: request.Received}, matched, nil
+	endpoint, header := request.Endpoint, request.HTTP.Header
+	return Payload{Endpoint: endpoint, Header: header, Body: request.Body, Kept: endpoint.Provider.Keep(header), Received: request.Received}, matched, nil
 }
 
 // Authenticator decides whether a request comes from the provider. Its methods
@@ -76,9 +79,10 @@ const (
 	CredentialAPISecret
 	CredentialBasic
 	CredentialHeader
+	CredentialPublicKey
 	CredentialCount
 )
 
 func (c Credential) String() string {
-	return [CredentialCount]string{"hmac", "api_key", "api_secret", "basic", "header"}[c]
+	return [CredentialCount]string{"hmac", "api_key", "api_secret", "basic", "header", "public_key"}[c]
 }

@@ -110,6 +110,8 @@ type Event struct {
 	Attempt *int32 `json:"attempt"`
 	// ConsumerID is Paylead's consumer_id.
 	ConsumerID string `json:"consumerid"`
+	// Headers is the request headers that identify the event, and what an item needs of its batch, written as a URL's query. It never has a credential.
+	Headers string `json:"headers"`
 
 	// Dedupe is what the bridge knew about earlier copies when it published the event.
 	Dedupe Dedupe `json:"dedupe" required:"true" enum:"first ambiguous unchecked aged"`

@@ -7,14 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
 )
 
 // Options lists an endpoint's methods. Every one that is set must pass.
 type Options struct {
-	HMAC    *HMAC    `mapstructure:"hmac"`
+	HMAC      *HMAC      `mapstructure:"hmac"`
+	Signature *Signature `mapstructure:"signature"`
+	// URL is the address that is registered with a provider that signs it.
+	URL     string   `mapstructure:"url"`
 	APIKey  *APIKey  `mapstructure:"api_key"`
 	OAuth2  *OAuth2  `mapstructure:"oauth2"`
 	Basic   *Basic   `mapstructure:"basic"`
@@ -45,14 +51,14 @@ type bodyMethod interface {
 
 // Methods is an endpoint's methods together. It implements bridge.Authenticator.
 type Methods struct {
-	all  []method
-	hmac *hmacMethod
+	all        []method
+	signatures []*signatureMethod
 }
 
 // New validates the options. An error begins with the key at fault.
-func New(o Options, scheme bridge.Signature) (*Methods, error) {
-	if o.HMAC == nil && o.APIKey == nil && o.OAuth2 == nil && o.Basic == nil && o.Headers == nil && o.MTLS == nil {
-		return nil, errors.New("hmac: the endpoint has no credential, so anyone could publish to it; set hmac, api_key, oauth2, basic, headers or mtls")
+func New(o Options, provider *bridge.Provider) (*Methods, error) {
+	if o.HMAC == nil && o.Signature == nil && o.APIKey == nil && o.OAuth2 == nil && o.Basic == nil && o.Headers == nil && o.MTLS == nil {
+		return nil, errors.New("hmac: the endpoint has no credential, so anyone could publish to it; set hmac, signature, api_key, oauth2, basic, headers or mtls")
 	}
 	m := new(Methods)
 	headers := map[string]string{}
@@ -67,7 +73,8 @@ func New(o Options, scheme bridge.Signature) (*Methods, error) {
 		{"basic", o.Basic != nil, func() (method, error) { return o.Basic.build() }},
 		{"headers", o.Headers != nil, func() (method, error) { return newHeaders(o.Headers) }},
 		{"mtls", o.MTLS != nil, func() (method, error) { return o.MTLS.build() }},
-		{"hmac", o.HMAC != nil, func() (_ method, err error) { m.hmac, err = o.HMAC.build(scheme); return m.hmac, err }},
+		{"hmac", o.HMAC != nil, func() (method, error) { return o.HMAC.build(provider, o.URL) }},
+		{"signature", o.Signature != nil, func() (method, error) { return o.Signature.build(provider, o.URL) }},
 		{"oauth2", o.OAuth2 != nil, func() (method, error) { return o.OAuth2.build() }},
 	} {
 		if !row.set {
@@ -78,14 +85,34 @@ func New(o Options, scheme bridge.Signature) (*Methods, error) {
 			return nil, fmt.Errorf("%s%w", row.key, err)
 		}
 		for _, name := range headersOf(built) {
+			if slices.ContainsFunc(provider.Headers, func(kept signature.Header) bool { return slices.Contains(kept, name) }) {
+				return nil, fmt.Errorf("%s: the %s header is published with %s's events, so it cannot hold a credential; use another", row.key, name, provider.Name)
+			}
 			if other, taken := headers[name]; taken {
 				return nil, fmt.Errorf("%s: %s also uses the %s header, so no delivery could pass; remove one or rename the header", row.key, other, name)
 			}
 			headers[name] = row.key
 		}
 		m.all = append(m.all, built)
+		if signed, ok := built.(*signatureMethod); ok {
+			m.signatures = append(m.signatures, signed)
+		}
 	}
-	return m, nil
+	return m, m.checkCoverage(o, provider)
+}
+
+// checkCoverage holds the options to what the provider's signature does and does not cover.
+func (m *Methods) checkCoverage(o Options, provider *bridge.Provider) error {
+	signsURL := slices.ContainsFunc(m.signatures, func(s *signatureMethod) bool { return s.signs(signature.URL) })
+	switch address, err := url.Parse(o.URL); {
+	case signsURL && (err != nil || address.Host == ""):
+		return fmt.Errorf("url: %s signs the address that it posts to; give it exactly as registered there, such as https://hooks.example.com/webhooks/%[1]s", provider.Name)
+	case !signsURL && o.URL != "":
+		return errors.New("url: has no effect, as the endpoint checks no signature that covers it; remove the key")
+	case len(m.CredentialHeaders()) == 0 && o.MTLS == nil && !slices.ContainsFunc(m.signatures, (*signatureMethod).coversBody):
+		return fmt.Errorf("basic: %s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)
+	}
+	return nil
 }
 
 func headersOf(m method) (names []string) {
@@ -98,8 +125,12 @@ func headersOf(m method) (names []string) {
 		names = append(names, "Authorization")
 	case *oauth2Method:
 		names = append(names, m.Header)
-	case *hmacMethod:
-		names = append(names, m.scheme.Header)
+	case *signatureMethod:
+		for _, c := range m.checks {
+			names = append(names, c.Signature.Header...)
+		}
+		slices.Sort(names)
+		names = slices.Compact(names)
 	}
 	return names
 }
@@ -133,7 +164,7 @@ func (m *Methods) Verify(ctx context.Context, request bridge.Request) (bridge.Ma
 }
 
 // Sign adds to a request the headers that the provider would, using the first
-// of each list of secrets.
+// of each list of secrets. Where signatures are in the body, it replaces the request's.
 func (m *Methods) Sign(r *http.Request, body []byte) error {
 	for _, method := range m.all {
 		if err := method.sign(r, body); err != nil {
@@ -147,7 +178,7 @@ func (m *Methods) Sign(r *http.Request, body []byte) error {
 // unlike a signature, which is good for one body only.
 func (m *Methods) CredentialHeaders() (names []string) {
 	for _, method := range m.all {
-		if _, signature := method.(*hmacMethod); !signature {
+		if _, signed := method.(*signatureMethod); !signed {
 			names = append(names, headersOf(method)...)
 		}
 	}

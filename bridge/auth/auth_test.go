@@ -35,7 +35,7 @@ const (
 var signedAt = time.Unix(1772359200, 0)
 
 func methods(t testing.TB, provider *bridge.Provider, options auth.Options) *auth.Methods {
-	m, err := auth.New(options, provider.Signature)
+	m, err := auth.New(options, provider)
 	require.NoError(t, err)
 	return m
 }
@@ -70,7 +70,7 @@ func TestSignaturesAreThoseOfOpenSSL(t *testing.T) {
 	for provider, want := range map[*bridge.Provider]string{yuno.Provider: firstBase64, paylead.Provider: firstHex} {
 		request := delivery(body).HTTP
 		require.NoError(t, methods(t, provider, hmacOf("", "first secret", "second secret")).Sign(request, []byte(body)))
-		require.Equal(t, want, request.Header.Get(provider.Signature.Header))
+		require.Equal(t, want, request.Header.Get(provider.Signatures[0].Signature.Header[0]))
 	}
 }
 
@@ -234,4 +234,18 @@ func FuzzNoOtherHeadersPass(f *testing.F) {
 		}
 		require.NotEqual(t, "ok", verdict(t, bearer, d))
 	})
+}
+
+func TestYunosDomainEventsAreSignedWithATimestamp(t *testing.T) {
+	m := methods(t, yuno.Provider, hmacOf("", "first secret"))
+	for header, want := range map[string]string{
+		"t=" + timestamp + ",v1=" + timestampedHex:                       "ok",
+		"t=" + timestamp + ", v1=" + firstHex + ", v1=" + timestampedHex: "ok",
+		"t=1772359201,v1=" + timestampedHex:                              "signature_mismatch",
+		"t=" + timestamp + ",v1=" + firstHex:                             "signature_mismatch",
+		"v1=" + timestampedHex:                                           "timestamp",
+		"t=" + timestamp:                                                 "signature_missing",
+	} {
+		require.Equal(t, want, verdict(t, m, delivery(body, "x-yuno-signature", header)), header)
+	}
 }

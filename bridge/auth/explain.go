@@ -2,11 +2,11 @@ package auth
 
 import (
 	"bytes"
-	"crypto/hmac"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,51 +25,92 @@ type Explanation struct {
 // looks for the change that would make it. The endpoints, by name, lend their
 // secrets to the search. The age of a timestamp is not judged.
 func (m *Methods) Explain(header http.Header, body []byte, endpoints map[string]*Methods) Explanation {
-	own := m.hmac
-	if own == nil {
-		return Explanation{Cause: "no_hmac", Detail: "This endpoint has no hmac method, so there is no signature to check."}
+	explanation := Explanation{Cause: "no_hmac", Detail: "This endpoint has neither hmac nor signature, so there is no signature to check."}
+	for _, own := range m.signatures {
+		if explanation = own.explain(header, body, endpoints); !explanation.Match {
+			break
+		}
 	}
-	signature, err := own.presented(header)
-	if err != nil {
+	return explanation
+}
+
+func (m *signatureMethod) explain(header http.Header, body []byte, endpoints map[string]*Methods) Explanation {
+	var place int
+	var tried *check
+	err := m.any(func(c *check) (err error) {
+		if place, err = c.match(c.message(header, body, m.url)); reasonOf(err) == reasonMismatch {
+			tried = c
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		return Explanation{Match: true, Detail: fmt.Sprintf("The signature matches %s[%d].", m.option, place-1)}
+	case tried == nil:
 		return Explanation{Cause: "header", Detail: "There is no signature to check: " + err.Error() + "."}
-	}
-	timestamp := header.Get(own.scheme.TimestampHeader)
-	if place := own.match(signature, own.layout, timestamp, body); place > 0 {
-		return Explanation{Match: true, Detail: fmt.Sprintf("The signature matches hmac.secrets[%d].", place-1)}
 	}
 
 	for _, name := range slices.Sorted(maps.Keys(endpoints)) {
-		if other := endpoints[name].hmac; other != nil && other.match(signature, own.layout, timestamp, body) > 0 {
-			return Explanation{Cause: "other_endpoint", Detail: fmt.Sprintf(
-				"It was signed with a secret of the endpoint %q. Check the URL and the secret set at the provider.", name)}
-		}
-	}
-	for _, value := range own.secrets {
-		for _, ending := range []secret.Value{"\n", "\r\n", " "} {
-			if hmac.Equal(signature, newKey(value+ending).digest(own.layout, timestamp, body)) {
-				return Explanation{Cause: "secret_newline", Detail: "The sender's copy of the secret has a trailing newline or space. Enter it again there."}
+		for _, other := range endpoints[name].signatures {
+			if tried.withKeys(other.values, "").fits(header, body, m.url) {
+				return Explanation{Cause: "other_endpoint", Detail: fmt.Sprintf(
+					"It was signed with a secret of the endpoint %q. Check the URL and the secret set at the provider.", name)}
 			}
 		}
 	}
-	for _, other := range layouts() {
-		if (timestamp != "" || !other.hasTimestamp()) && own.match(signature, other, timestamp, body) > 0 {
-			return Explanation{Cause: "layout", Detail: fmt.Sprintf("The signed bytes have a different timestamp layout. Set hmac.signed: %q.", other)}
+	for _, ending := range []string{"\n", "\r\n", " "} {
+		if tried.withKeys(m.values, ending).fits(header, body, m.url) {
+			return Explanation{Cause: "secret_newline", Detail: "The sender's copy of the secret has a trailing newline or space. Enter it again there."}
+		}
+	}
+	if tried.Adjustable {
+		for _, layout := range layouts() {
+			if other := *tried; other.adjust(layout) == nil && other.fits(header, body, m.url) {
+				return Explanation{Cause: "layout", Detail: fmt.Sprintf("The signed bytes have a different timestamp layout. Set hmac.signed: %q.", layout)}
+			}
+		}
+	}
+	if m.url != "" {
+		for _, url := range []string{m.url + "/", strings.TrimSuffix(m.url, "/")} {
+			if tried.fits(header, body, url) {
+				return Explanation{Cause: "url", Detail: fmt.Sprintf("The provider signs another spelling of the address. Set url: %q.", url)}
+			}
 		}
 	}
 	for _, original := range originals(body) {
-		if own.match(signature, own.layout, timestamp, original.body) > 0 {
+		if tried.fits(header, original.body, m.url) {
 			return Explanation{Cause: original.cause, Detail: original.detail + " Whatever lies between the provider and hookbus must pass the bytes on unchanged."}
 		}
 	}
-	return Explanation{Cause: "unknown", Detail: "No configured secret matches, even allowing for the usual changes. " +
-		"The secret differs from the provider's (sandbox and live have their own), or the body was altered."}
+	detail := "No configured secret matches, even allowing for the usual changes. " +
+		"The secret differs from the provider's (sandbox and live have their own), or the body was altered."
+	if m.url != "" {
+		detail += " Or url is not the address that is registered with the provider."
+	}
+	return Explanation{Cause: "unknown", Detail: detail}
+}
+
+// withKeys returns the check with other keys, less those that it cannot read.
+func (c *check) withKeys(values []secret.Value, ending string) *check {
+	other := &check{Scheme: c.Scheme}
+	for _, value := range values {
+		if key, err := c.Key.Parse(string(value) + ending); err == nil {
+			other.keys = append(other.keys, key)
+		}
+	}
+	return other
+}
+
+func (c *check) fits(header http.Header, body []byte, url string) bool {
+	_, err := c.match(c.message(header, body, url))
+	return err == nil
 }
 
 // layouts lists the ways in which a timestamp is commonly signed with a body.
-func layouts() []layout {
-	all := []layout{{}}
+func layouts() []string {
+	all := []string{"{body}"}
 	for _, separator := range []string{".", "", ":", ",", ";", "|", "-", "_", " ", "\n"} {
-		all = append(all, layout{before: timestampMark + separator}, layout{after: separator + timestampMark})
+		all = append(all, "{timestamp}"+separator+"{body}", "{body}"+separator+"{timestamp}")
 	}
 	return all
 }

@@ -52,7 +52,7 @@ func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err e
 	if endpoint.Provider, err = provider.Named(options.Provider); err != nil {
 		return fmt.Errorf("provider: %w", err)
 	}
-	methods, err := auth.New(options.Options, endpoint.Provider.Signature)
+	methods, err := auth.New(options.Options, endpoint.Provider)
 	if err != nil {
 		return err
 	}

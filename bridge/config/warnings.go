@@ -19,7 +19,7 @@ func (s *Setup) Warnings() (warnings []string) {
 				if value == DevSecret {
 					warn("endpoints[%d].hmac.secrets[%d]: this is the public secret of `hookbus dev`; let nothing but this machine reach the endpoint", i, j)
 				}
-				if least := provider.Signature.MinSecret; len(value) < least {
+				if least := provider.Signatures[0].Key.MinLength; len(value) < least {
 					warn("endpoints[%d].hmac.secrets[%d]: %s's secrets have at least %d characters; this one may be cut short", i, j, provider.Name, least)
 				}
 			}

@@ -70,6 +70,7 @@ func KeyName(namespace string, key bridge.Key) string {
 // Claim implements bridge.Deduper.
 func (s *Store) Claim(ctx context.Context, key bridge.Key) (bridge.Claim, error) {
 	c := &claim{store: s, key: KeyName(s.options.Namespace, key), token: s.replica + strconv.FormatUint(s.claims.Add(1), 36)}
+	c.window = max(s.options.Window, key.Window)
 	for wait := (pause.Backoff{Next: time.Millisecond, Max: 100 * time.Millisecond}); ; {
 		switch holder, err := c.try(ctx); {
 		case ctx.Err() != nil:
@@ -89,6 +90,7 @@ func (s *Store) Claim(ctx context.Context, key bridge.Key) (bridge.Claim, error)
 type claim struct {
 	store      *Store
 	key, token string
+	window     time.Duration
 }
 
 // try returns who holds the key afterwards, or "" if it has just been freed.
@@ -108,7 +110,7 @@ func (c *claim) try(ctx context.Context) (holder string, err error) {
 
 // Confirm overwrites any holder, since Kafka has the event whoever holds the key.
 func (c *claim) Confirm() {
-	c.store.later(c.key, "set", c.key, done, "px", c.store.options.Window.Milliseconds())
+	c.store.later(c.key, "set", c.key, done, "px", c.window.Milliseconds())
 }
 
 func (c *claim) Release() { c.store.later(c.key, "eval", releaseScript, 1, c.key, c.token) }

@@ -17,6 +17,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
 // Sender delivers to one endpoint. It is safe for concurrent use.
@@ -82,7 +83,7 @@ func (s *Sender) Do(request *http.Request) (Answer, error) {
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, 4<<10))
-	var answer Answer
+	answer := Answer{Outcome: bridge.Outcome(response.Header.Get(receiver.OutcomeHeader))}
 	_ = json.Unmarshal(text, &answer) // A proxy's error page leaves only the status.
 	answer.Status = response.StatusCode
 	return answer, err

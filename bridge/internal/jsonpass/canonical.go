@@ -28,7 +28,7 @@ func (v Value) AppendCanonical(dst []byte, omit string) []byte {
 			dst = append(element.AppendCanonical(dst, ""), ',')
 		}
 		return closeWith(dst, ']')
-	case kind == '"' && v.doc.nodes[v.index].escaped:
+	case kind == '"' && v.doc.nodes[v.index].escapes != 0:
 		return appendCanonicalString(dst, v.Raw())
 	}
 	return append(dst, v.Raw()...)
@@ -57,7 +57,7 @@ func (v Value) appendObject(dst []byte, omit string) []byte {
 	dst = append(dst, '{')
 	for _, m := range members {
 		child := doc.member(m)
-		if n := &nodes[child.index]; !n.escaped && n.name.end+1 == n.text.start && !child.IsObject() && !child.IsArray() {
+		if n := &nodes[child.index]; n.escapes == 0 && n.name.end+1 == n.text.start && !child.IsObject() && !child.IsArray() {
 			dst = append(dst, doc.src[n.name.start:n.text.end]...) // A scalar member, already canonical.
 		} else {
 			dst = append(append(append(dst, '"'), child.name()...), '"', ':')

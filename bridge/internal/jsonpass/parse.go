@@ -5,6 +5,7 @@ package jsonpass
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"sync"
 	"unicode/utf8"
@@ -27,11 +28,16 @@ var (
 // grammatical, and an odd field must not cost an event, here or in a reader.
 var Lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
-// Document is an indexed JSON object. It refers to the parsed bytes, which
+// Document is indexed JSON. It refers to the parsed bytes, which
 // must not change before Release, and is for one goroutine at a time.
 type Document struct {
 	src   []byte
 	nodes []node
+	root  int32
+	// names has the canonical spelling of each name with an escape, at the places in
+	// respelled. Working it out once keeps a look-up's cost apart from the sender's spelling.
+	names     []byte
+	respelled []span
 
 	// Kept between uses, so that a parse allocates nothing.
 	input   bytes.Buffer
@@ -44,8 +50,11 @@ type Document struct {
 type node struct {
 	name, text span  // name includes its quotes, and is empty in an array
 	next       int32 // the first node after this one and its descendants
-	escaped    bool  // the name or the string has a backslash
+	escapes    int32 // the name's place in respelled, from 1; else inString or 0
 }
+
+// inString marks a node whose string has a backslash, but whose name has none.
+const inString = -1
 
 type span struct{ start, end int32 }
 
@@ -53,16 +62,21 @@ func (d *Document) at(s span) []byte { return d.src[s.start:s.end] }
 
 var documents = sync.Pool{New: func() any { return new(Document) }}
 
-// Parse indexes a body, less a byte-order mark and surrounding white space.
-func Parse(body []byte) (*Document, error) {
+// Parse indexes an object, less a byte-order mark and surrounding white space.
+func Parse(body []byte) (*Document, error) { return parse(body, false) }
+
+// ParseBatch is like Parse, but also takes an array.
+func ParseBatch(body []byte) (*Document, error) { return parse(body, true) }
+
+func parse(body []byte, orArray bool) (*Document, error) {
 	src := bytes.Trim(bytes.TrimPrefix(body, []byte("\uFEFF")), " \t\r\n")
 	if !utf8.Valid(src) {
 		return nil, ErrNotUTF8
 	}
 	d := documents.Get().(*Document)
-	d.src, d.nodes = src, d.nodes[:0]
+	d.src, d.nodes, d.root, d.names, d.respelled = src, d.nodes[:0], 0, d.names[:0], d.respelled[:0]
 	err := d.index()
-	if err == nil && src[0] != '{' {
+	if err == nil && src[0] != '{' && (!orArray || src[0] != '[') {
 		err = ErrNotObject
 	}
 	if err != nil {
@@ -94,7 +108,7 @@ func (d *Document) index() error {
 			start++
 		}
 		if escape < end {
-			current.escaped, escape = true, d.nextEscape(end)
+			current.escapes, escape = cmp.Or(current.escapes, inString), d.nextEscape(end)
 		}
 
 		switch first := d.src[start]; {
@@ -104,7 +118,9 @@ func (d *Document) index() error {
 			closed.text.end, closed.next = end, int32(len(d.nodes))
 			inObject = depth > 0 && d.src[d.nodes[open[depth-1]].text.start] == '{'
 		case inObject && current.name.end == 0:
-			current.name = span{start, end}
+			if current.name = (span{start, end}); current.escapes != 0 {
+				current.escapes = d.respell(current.name)
+			}
 		default:
 			if first == '{' || first == '[' {
 				if depth == MaxDepth {
@@ -133,11 +149,21 @@ func (d *Document) nextEscape(from int32) int32 {
 	return int32(len(d.src))
 }
 
-// Bytes returns the object's text, as it was received.
-func (d *Document) Bytes() []byte { return d.src }
+func (d *Document) respell(name span) (place int32) {
+	start := len(d.names)
+	d.names = appendCanonicalString(d.names, d.at(name))
+	d.respelled = append(d.respelled, span{int32(start + 1), int32(len(d.names) - 1)})
+	return int32(len(d.respelled))
+}
 
-// Root returns the object.
-func (d *Document) Root() Value { return Value{d, 0} }
+// Bytes returns the root's text, as it was received.
+func (d *Document) Bytes() []byte { return d.Root().Raw() }
+
+// Root returns the whole document, or the value in focus.
+func (d *Document) Root() Value { return Value{d, d.root} }
+
+// Focus makes one of the document's values its root, as for each item of a batch in turn.
+func (d *Document) Focus(v Value) { d.root = v.index }
 
 // Release ends the use of the document and of its Values.
 func (d *Document) Release() {

@@ -3,7 +3,6 @@ package jsonpass
 import (
 	"bytes"
 	"iter"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -25,10 +24,7 @@ func (v Value) Raw() []byte {
 
 // Replace returns a copy of the document's text with another value in this
 // one's place, which must not be absent.
-func (v Value) Replace(raw string) []byte {
-	at := v.doc.nodes[v.index].text
-	return slices.Concat(v.doc.src[:at.start], []byte(raw), v.doc.src[at.end:])
-}
+func (v Value) Replace(raw string) []byte { return v.doc.Edited(Edit{v, raw}) }
 
 // kind returns the first byte of the value's text; an absent value is like null.
 func (v Value) kind() byte {
@@ -76,7 +72,7 @@ func (v Value) Get(name string) (found Value) {
 	nodes := v.doc.nodes
 	for i := v.index + 1; i < nodes[v.index].next; i = nodes[i].next {
 		n := &nodes[i]
-		if (n.escaped || int(n.name.end-n.name.start) == len(name)+len(`""`)) && string(Value{v.doc, i}.name()) == name {
+		if (n.escapes > 0 || int(n.name.end-n.name.start) == len(name)+len(`""`)) && string(Value{v.doc, i}.name()) == name {
 			found = Value{v.doc, i}
 		}
 	}
@@ -86,18 +82,22 @@ func (v Value) Get(name string) (found Value) {
 // name returns a member's name in canonical spelling, without its quotes.
 func (v Value) name() []byte {
 	n := &v.doc.nodes[v.index]
-	if n.escaped {
-		return v.escapedName()
+	if n.escapes > 0 {
+		at := v.doc.respelled[n.escapes-1]
+		return v.doc.names[at.start:at.end]
 	}
 	return v.doc.src[n.name.start+1 : n.name.end-1]
 }
 
-func (v Value) escapedName() []byte {
-	quoted := v.doc.at(v.doc.nodes[v.index].name)
-	if bytes.IndexByte(quoted, '\\') >= 0 { // It may be only the value that has one.
-		quoted = appendCanonicalString(nil, quoted)
+// Scalar is like Text, but also returns true and false.
+func (v Value) Scalar() string {
+	switch v.kind() {
+	case 't':
+		return "true"
+	case 'f':
+		return "false"
 	}
-	return quoted[1 : len(quoted)-1]
+	return v.Text()
 }
 
 // Text returns a string's content or a number as written. For anything else,

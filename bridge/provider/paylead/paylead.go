@@ -8,6 +8,8 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Provider describes Paylead.
@@ -16,11 +18,20 @@ var Provider = &bridge.Provider{
 	Catalog:        catalog,
 	Read:           read,
 	AppendIdentity: appendIdentity,
-	Signature:      bridge.Signature{Header: "X-Paylead-Signature-256", Hex: true, TimestampHeader: "X-Paylead-Timestamp", MinSecret: 32},
+	Signatures:     []signature.Scheme{signed},
 	Retries:        []time.Duration{2 * time.Minute, 4 * time.Minute, 8 * time.Minute, 16 * time.Minute, 32 * time.Minute},
 	Minimal:        []string{"event_type", "resource_id", "consumer_id", "user_id"},
 	Sample:         sample,
 	Scenarios:      scenarios,
+}
+
+// signed is adjustable, as Paylead does not say how its optional timestamp is signed.
+var signed = signature.Scheme{
+	Key:       signature.KeyFormat{Algorithm: signature.HMACSHA256, MinLength: 32},
+	Signature: signature.Field{Header: signature.Header{"X-Paylead-Signature-256"}}, Hex: true, Lenient: true,
+	Signed: signature.Layout("{body}"), Adjustable: true,
+	Timestamp: signature.Field{Header: signature.Header{"X-Paylead-Timestamp"}},
+	Tolerance: 2 * time.Hour, // It outlasts the retries, which may not be signed anew.
 }
 
 // read leaves Time unset, as Paylead's bodies have none.
@@ -37,7 +48,7 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 // appendIdentity takes the event's name, its resource and its consumer. Where
 // the program's id for the consumer is missing, Paylead's own stands in, so
 // that two consumers' events are never taken for one.
-func appendIdentity(dst []byte, name string, body jsonpass.Value) []byte {
+func appendIdentity(dst []byte, name string, body jsonpass.Value, _ *schema.Event) []byte {
 	dst = append(append(dst, name...), '\n')
 	dst = append(body.Get("resource_id").AppendCanonical(dst, ""), '\n')
 	consumer := body.Get("consumer_id")

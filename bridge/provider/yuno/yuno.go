@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
 )
 
 const retryCounter = "retry"
@@ -16,7 +17,7 @@ var Provider = &bridge.Provider{
 	Catalog:        catalog,
 	Read:           read,
 	AppendIdentity: appendIdentity,
-	Signature:      bridge.Signature{Header: "X-Hmac-Signature"},
+	Signatures:     signatures,
 	Retries:        []time.Duration{5 * time.Minute, 50 * time.Minute, 6 * time.Hour, 24 * time.Hour, 48 * time.Hour, 96 * time.Hour},
 	RetryCounter:   retryCounter,
 	Minimal:        minimal(),
@@ -27,7 +28,7 @@ var Provider = &bridge.Provider{
 // appendIdentity takes the whole body but its retry counter. Yuno's
 // idempotency_key would not do: it belongs to the resource, so that two partial
 // refunds, or a pause and a second pause, share it.
-func appendIdentity(dst []byte, _ string, body jsonpass.Value) []byte {
+func appendIdentity(dst []byte, _ string, body jsonpass.Value, _ *schema.Event) []byte {
 	return body.AppendCanonical(dst, retryCounter)
 }
 

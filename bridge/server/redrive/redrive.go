@@ -122,7 +122,7 @@ func parse(endpoints bridge.Endpoints, record read.Record) ([]bridge.Event, erro
 		return nil, fmt.Errorf("its endpoint, %s, is not in the configuration", quarantined.Source)
 	}
 	events := bridge.Parse(bridge.Payload{
-		Endpoint: endpoint, Body: quarantined.DataBase64, Received: quarantined.RecordedTime,
+		Endpoint: endpoint, Body: quarantined.DataBase64, Kept: bridge.Kept(quarantined.Headers), Received: quarantined.RecordedTime,
 		Name: "redrive\n" + quarantined.ID, // Event ids depend on it.
 	})
 	if len(events) == 1 && events[0].Type == schema.TypeQuarantined {

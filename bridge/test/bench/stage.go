@@ -193,7 +193,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 		if w.oauth2 {
 			endpoint["oauth2"] = object{"issuer": signing.OAuth2.Issuer, "audience": servers.Audience}
 		}
-		methods, err := auth.New(signing, provider.Signature)
+		methods, err := auth.New(signing, provider)
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,7 @@ func status(t *testing.T, r *harness.Replica, change func(*http.Request)) int {
 }
 
 func signedWith(t *testing.T, value secret.Value) func(*http.Request) {
-	methods, err := auth.New(auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}}, yuno.Provider.Signature)
+	methods, err := auth.New(auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}}, yuno.Provider)
 	require.NoError(t, err)
 	return func(request *http.Request) {
 		reader, _ := request.GetBody()
