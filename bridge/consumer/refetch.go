@@ -5,21 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/internal/pause"
-	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/apiclient"
+	"github.com/hookbus/hookbus/bridge/provider/yuno/yunoapi"
 	"github.com/hookbus/hookbus/schema"
 )
-
-const maxResource = 16 << 20
 
 // ErrNoRefetch is wrapped by the error for an event that does not say what to
 // fetch, or is another provider's.
@@ -43,91 +38,59 @@ type Refetcher struct {
 	Backoff time.Duration
 
 	provider string
-	origin   *url.URL
-	header   http.Header
-	target   func(*schema.Event) string
+	client   apiclient.Client
+	request  func(*schema.Event) (apiclient.Request, error)
 }
 
-// NewYunoRefetcher follows events' refetch paths on an API host, such as
-// https://api.y.uno, https://api.eu.y.uno or https://api-sandbox.y.uno.
+// NewYunoRefetcher follows events' refetch paths on an API host: sandbox, us, eu
+// or a URL such as https://api.y.uno.
 func NewYunoRefetcher(host, publicAPIKey, privateSecretKey string) (*Refetcher, error) {
-	header := http.Header{"Public-Api-Key": {publicAPIKey}, "Private-Secret-Key": {privateSecretKey}}
-	base := strings.TrimSuffix(strings.TrimSuffix(host, "/"), "/v1")
-	return newRefetcher("yuno", base, header, func(e *schema.Event) string {
-		if !strings.HasPrefix(e.Refetch, "/v1/") {
-			return ""
-		}
-		return base + e.Refetch
-	})
+	api, err := yunoapi.New(host, publicAPIKey, privateSecretKey)
+	if err != nil {
+		return nil, fmt.Errorf("consumer: the host to re-fetch from: %w", err)
+	}
+	return &Refetcher{provider: "yuno", client: api.Client, request: api.Refetch}, nil
 }
 
 // NewPayleadRefetcher fills in a URL template, in whose path or query {id} stands
 // for the event's subject and {consumer} for its consumer id. Paylead's webhook
 // guide gives no paths, so the template and headers come from your API access.
 func NewPayleadRefetcher(template string, header http.Header) (*Refetcher, error) {
-	return newRefetcher("paylead", template, header.Clone(), func(e *schema.Event) string {
+	client, err := apiclient.New(template, header)
+	if err != nil {
+		return nil, fmt.Errorf("consumer: the URL to re-fetch from: %w", err)
+	}
+	return &Refetcher{provider: "paylead", client: client, request: func(e *schema.Event) (apiclient.Request, error) {
 		var pairs []string
 		for mark, value := range map[string]string{"{id}": e.Subject, "{consumer}": e.ConsumerID} {
 			if value == "" && strings.Contains(template, mark) {
-				return ""
+				return apiclient.Request{}, fmt.Errorf("it has no value for %s", mark)
 			}
 			pairs = append(pairs, mark, strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
 		}
-		return strings.NewReplacer(pairs...).Replace(template)
-	})
-}
-
-func newRefetcher(provider, address string, header http.Header, target func(*schema.Event) string) (*Refetcher, error) {
-	origin, err := url.Parse(address)
-	if err != nil || !tlsconfig.SecureURL(address) {
-		return nil, errors.New("consumer: give an https URL with a fixed host to re-fetch from")
-	}
-	return &Refetcher{provider: provider, origin: origin, header: header, target: target}, nil
+		return apiclient.Request{Method: http.MethodGet, URL: strings.NewReplacer(pairs...).Replace(template)}, nil
+	}}, nil
 }
 
 // Fetch returns the body of the provider's answer about the event's resource.
 func (r *Refetcher) Fetch(ctx context.Context, event schema.Event) ([]byte, error) {
-	target, err := url.Parse(r.target(&event))
-	if err != nil || event.Provider != r.provider || target.Scheme != r.origin.Scheme || target.Host != r.origin.Host ||
-		slices.ContainsFunc(strings.Split(target.Path, "/"), func(segment string) bool { return segment == ".." || segment == "." }) {
-		return nil, fmt.Errorf("%s: %w", event.Type, ErrNoRefetch)
+	if event.Provider != r.provider {
+		return nil, fmt.Errorf("%s: %w: it is not from %s", event.Type, ErrNoRefetch, r.provider)
 	}
-	wait := pause.Backoff{Next: cmp.Or(r.Backoff, 500*time.Millisecond), Max: maxBackoff}
-	for attempt := 1; ; attempt++ {
-		body, retryAfter, err := r.get(ctx, target)
-		status, answered := errors.AsType[*StatusError](err)
-		final := answered && status.Status != http.StatusTooManyRequests && status.Status < 500
-		if err == nil || final || attempt >= cmp.Or(r.MaxAttempts, 5) {
-			return body, err
-		}
-		if wait.Next = max(wait.Next, min(retryAfter, 5*time.Minute)); !wait.Wait(ctx) {
-			return nil, errors.Join(ctx.Err(), err)
-		}
-	}
-}
-
-func (r *Refetcher) get(ctx context.Context, target *url.URL) (body []byte, retryAfter time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	request, err := r.request(&event)
 	if err != nil {
-		return nil, 0, err
+		return nil, fmt.Errorf("%s: %w: %w", event.Type, ErrNoRefetch, err)
 	}
-	maps.Copy(request.Header, r.header)
-	response, err := cmp.Or(r.Transport, http.DefaultTransport).RoundTrip(request) // Unlike a Client, it follows no redirect.
-	if err != nil {
-		return nil, 0, err
+	client := r.client
+	client.Transport, client.Attempts, client.Backoff = r.Transport, cmp.Or(r.MaxAttempts, 5), cmp.Or(r.Backoff, 500*time.Millisecond)
+	switch answer, err := client.Do(ctx, request); {
+	case errors.Is(err, apiclient.ErrElsewhere):
+		return nil, fmt.Errorf("%s: %w: %w", event.Type, ErrNoRefetch, err)
+	case err != nil:
+		return nil, err
+	case answer.Status != http.StatusOK:
+		return nil, &StatusError{answer.Status}
+	default:
+		return answer.Body, nil
 	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK {
-		body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResource))
-		return body, 0, err
-	}
-	after := response.Header.Get("Retry-After")
-	if seconds, err := strconv.Atoi(after); err == nil {
-		retryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(after); err == nil {
-		retryAfter = time.Until(at)
-	}
-	return nil, retryAfter, &StatusError{response.StatusCode}
 }

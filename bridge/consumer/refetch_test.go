@@ -85,3 +85,19 @@ func TestPayleadIsRefetchedFromATemplate(t *testing.T) {
 		require.ErrorIs(t, err, consumer.ErrNoRefetch)
 	}
 }
+
+func TestAReportIsRefetchedWithItsOrganization(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.URL.Path, " ", r.Header.Get("X-Organization-Code"))
+	}))
+	t.Cleanup(server.Close)
+	report := schema.Event{Provider: "yuno", Refetch: "/v1/reports/r", Data: []byte(`{"data":{"report_id":"r","organization_code":"org"}}`)}
+	body, err := yunoRefetcher(t, server.URL).Fetch(t.Context(), report)
+	require.NoError(t, err)
+	require.Equal(t, "/v1/reports/r org", string(body))
+
+	report.Data = []byte(`{"data":{"report_id":"r"}}`)
+	_, err = yunoRefetcher(t, server.URL).Fetch(t.Context(), report)
+	require.ErrorIs(t, err, consumer.ErrNoRefetch)
+	require.ErrorContains(t, err, "organization_code")
+}

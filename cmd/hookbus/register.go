@@ -12,11 +12,13 @@ import (
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/provider/yuno/register"
+	"github.com/hookbus/hookbus/bridge/provider/yuno/yunoapi"
 )
 
 func (c *cli) register() *cobra.Command {
 	var api register.API
 	var webhook register.Webhook
+	var host string
 	var execute bool
 	cmd := &cobra.Command{
 		Use:   "register [ENDPOINT] --api HOST --account ID --url URL",
@@ -25,11 +27,11 @@ func (c *cli) register() *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&api.Host, "api", "sandbox", "Yuno's `host`: sandbox, us, eu or a URL")
+	flags.StringVar(&host, "api", "sandbox", "Yuno's `host`: sandbox, us, eu or a URL")
 	flags.StringVar(&api.Account, "account", os.Getenv("YUNO_ACCOUNT_ID"), "the account's `id`")
 	flags.StringVar(&webhook.URL, "url", "", "the bridge's or the endpoint's public `URL`")
 	flags.StringVar(&webhook.Name, "name", "", "the webhook's `name` at Yuno (default: hookbus-ENDPOINT)")
-	flags.StringSliceVar(&webhook.Events, "events", nil, "families and `events` to subscribe to (default: all)")
+	flags.StringSliceVar(&webhook.Events, "events", nil, "families and `events` to subscribe to (default: all, and those it has)")
 	flags.IntVar(&webhook.RenewalDays, "renewal-days", 0, "how many `days` before a renewal close_to_renewal comes")
 	flags.BoolVar(&execute, "execute", false, "make the change; without it, only show it")
 	flags.BoolVar(&c.json, "json", false, "print JSON")
@@ -47,9 +49,12 @@ func (c *cli) register() *cobra.Command {
 		if endpoint.Provider != yuno.Provider {
 			return fmt.Errorf("%s has no API for webhooks; set the endpoint up in its console", endpoint.Provider.Name)
 		}
-		api.SetKeys(os.Getenv("YUNO_PUBLIC_API_KEY"), os.Getenv("YUNO_PRIVATE_SECRET_KEY"))
-		if api.PublicKey == "" || api.PrivateKey == "" {
+		publicKey, privateKey := os.Getenv("YUNO_PUBLIC_API_KEY"), os.Getenv("YUNO_PRIVATE_SECRET_KEY")
+		if publicKey == "" || privateKey == "" {
 			return errors.New("set YUNO_PUBLIC_API_KEY and YUNO_PRIVATE_SECRET_KEY")
+		}
+		if api.Client, err = yunoapi.New(host, publicKey, privateKey); err != nil {
+			return fmt.Errorf("--api: %w", err)
 		}
 		webhook.Name, webhook.URL, webhook.Auth = cmp.Or(webhook.Name, "hookbus-"+endpoint.Name), endpointURL(webhook.URL, endpoint.Name), options.Options
 		plan, err := api.Plan(cmd.Context(), webhook)

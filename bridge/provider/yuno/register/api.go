@@ -1,22 +1,16 @@
 package register
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/internal/apiclient"
+	"github.com/hookbus/hookbus/bridge/provider/yuno/yunoapi"
 )
-
-// hosts names Yuno's environments.
-var hosts = map[string]string{"sandbox": "https://api-sandbox.y.uno", "us": "https://api.y.uno", "eu": "https://api.eu.y.uno"}
 
 // remedies is keyed by the API's error codes.
 var remedies = map[string]string{
@@ -31,10 +25,8 @@ var remedies = map[string]string{
 
 // API is Yuno's Webhooks API, for one account.
 type API struct {
-	// Host is sandbox, us, eu or a URL.
-	Host                  string
-	Account               string
-	PublicKey, PrivateKey secret.Value
+	Client  yunoapi.Client
+	Account string
 }
 
 // fields is a webhook, or a change to one, as the API writes it.
@@ -45,48 +37,33 @@ func (f fields) text(name string) string {
 	return text
 }
 
+func (f fields) list(name string) (texts []string) {
+	values, _ := f[name].([]any)
+	for _, value := range values {
+		texts = append(texts, fmt.Sprint(value))
+	}
+	return texts
+}
+
 func (a API) call(ctx context.Context, method, path string, body fields, into any) error {
-	base, named := hosts[strings.ToLower(a.Host)]
-	if !named {
-		base = strings.TrimSuffix(strings.TrimSuffix(a.Host, "/"), "/v1")
-	}
-	if !tlsconfig.SecureURL(base) {
-		return fmt.Errorf("--api: use sandbox, us, eu or an https URL, not %q", a.Host)
-	}
-	var content bytes.Buffer
+	request := apiclient.Request{Method: method, URL: a.Client.Base + "/v1" + path, Header: http.Header{"Content-Type": {"application/json"}}}
 	if body != nil {
 		body["account_id"] = a.Account
-		if err := json.NewEncoder(&content).Encode(body); err != nil {
-			return err
-		}
+		request.Body, _ = json.Marshal(body) // It holds only text, numbers and lists.
 	}
-	request, err := http.NewRequestWithContext(ctx, method, base+"/v1"+path, &content)
+	answer, err := a.Client.Do(ctx, request)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s %s: %w", method, request.URL, err)
 	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Public-Api-Key", string(a.PublicKey))
-	request.Header.Set("Private-Secret-Key", string(a.PrivateKey))
-	client, err := tlsconfig.Client{}.HTTP(30 * time.Second)
-	if err != nil {
-		return err
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-
-	answer := json.NewDecoder(io.LimitReader(response.Body, 8<<20))
-	if response.StatusCode/100 == 2 {
-		return answer.Decode(into)
+	if answer.Status/100 == 2 {
+		return json.Unmarshal(answer.Body, into)
 	}
 	var refusal struct {
 		Code     string
 		Messages []string
 	}
-	_ = answer.Decode(&refusal) // A gateway's error page leaves only the status.
-	text := fmt.Sprintf("Yuno answered %d %s %q", response.StatusCode, refusal.Code, refusal.Messages)
+	_ = json.Unmarshal(answer.Body, &refusal) // A gateway's error page leaves only the status.
+	text := fmt.Sprintf("Yuno answered %d %s %q", answer.Status, refusal.Code, refusal.Messages)
 	for _, name := range secretFields { // A message may quote the value that it refuses.
 		if value := body.text(name); value != "" {
 			text = strings.ReplaceAll(text, value, "<secret>")
@@ -96,9 +73,4 @@ func (a API) call(ctx context.Context, method, path string, body fields, into an
 		text += ": " + remedy
 	}
 	return errors.New(text)
-}
-
-// SetKeys sets the account's API keys.
-func (a *API) SetKeys(public, private string) {
-	a.PublicKey, a.PrivateKey = secret.Value(public), secret.Value(private)
 }

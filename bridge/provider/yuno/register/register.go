@@ -32,7 +32,8 @@ type Webhook struct {
 	Name, URL string
 	// Auth gives Yuno the first of each list of secrets.
 	Auth auth.Options
-	// Events names families and events. Without any, it is all that the API has.
+	// Events names families and events. Without any, it is all that hookbus
+	// knows, and those that the webhook has already.
 	Events []string
 	// RenewalDays is how long before a renewal close_to_renewal comes. 0 leaves it as it is.
 	RenewalDays int
@@ -55,7 +56,7 @@ type Plan struct {
 	Resent []string `json:"resent,omitempty"`
 	// Unused lists the secrets that Yuno has but the endpoint does not check. They are left.
 	Unused []string `json:"unused,omitempty"`
-	// The API has no trigger for these.
+	// No trigger that hookbus knows brings these.
 	FamiliesWithoutTrigger []string `json:"families_without_trigger"`
 	EventsWithoutTrigger   []string `json:"events_without_trigger"`
 
@@ -81,6 +82,9 @@ func (a API) Plan(ctx context.Context, w Webhook) (*Plan, error) {
 	}
 	if have != nil {
 		want["state"] = "ACTIVE"
+		if len(w.Events) == 0 {
+			keepTriggers(have, want)
+		}
 		if have["renewal_days"] != nil && !slices.Contains(want["subscription_triggers"].([]string), closeToRenewal) {
 			want["clear_renewal_days"] = true
 		}

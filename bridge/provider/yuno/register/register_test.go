@@ -1,6 +1,7 @@
 package register_test
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -26,10 +27,13 @@ func TestMain(m *testing.M) { servers.Main(m) }
 
 const account = "5d0c7a52-81f4-4b6e-9c3d-2a7e64f1b908"
 
+// newTrigger is a payment trigger that only the dashboard offers.
+const newTrigger = "SPLIT_UPDATE"
+
 type object = map[string]any
 
-// yuno stands in for the Webhooks API. Where a copy of Yuno's OpenAPI file is at
-// hand, each request and each answer is validated against it.
+// yuno stands in for the Webhooks API. Each request and each answer is
+// validated against Yuno's OpenAPI file.
 type yuno struct {
 	t        *testing.T
 	url      string
@@ -43,17 +47,17 @@ type yuno struct {
 
 func newYuno(t *testing.T) *yuno {
 	y := &yuno{t: t}
-	if file, err := os.Open(filepath.Join(servers.YunoDocs(), "webhooks-api.openapi.json")); err == nil {
-		defer file.Close()
-		document, err := jsonschema.UnmarshalJSON(file)
-		require.NoError(t, err)
-		for _, schema := range document.(object)["components"].(object)["schemas"].(object) {
-			schema.(object)["additionalProperties"] = false
-		}
-		y.spec = jsonschema.NewCompiler()
-		y.spec.AssertFormat()
-		require.NoError(t, y.spec.AddResource("api.json", document))
+	file, err := os.Open(filepath.Join(servers.YunoDocs(), "webhooks-api.openapi.json"))
+	servers.Need(t, err == nil, "Yuno's OpenAPI file in HOOKBUS_TEST_YUNO_DOCS")
+	defer file.Close()
+	document, err := jsonschema.UnmarshalJSON(file)
+	require.NoError(t, err)
+	for _, schema := range document.(object)["components"].(object)["schemas"].(object) {
+		schema.(object)["additionalProperties"] = false
 	}
+	y.spec = jsonschema.NewCompiler()
+	y.spec.AssertFormat()
+	require.NoError(t, y.spec.AddResource("api.json", document))
 	mux := http.NewServeMux()
 	y.handle(mux, "GET /v1/webhooks", "/webhooks", y.list)
 	y.handle(mux, "POST /v1/webhooks", "/webhooks", y.create)
@@ -100,9 +104,7 @@ func (y *yuno) handle(mux *http.ServeMux, pattern, path string, serve func(*http
 }
 
 func (y *yuno) validate(pointer string, text []byte) {
-	if y.spec == nil {
-		return
-	}
+	text = bytes.ReplaceAll(text, []byte(newTrigger), []byte("REFUND")) // The file does not know it either.
 	schema, err := y.spec.Compile("api.json#/" + pointer + "/content/application~1json/schema")
 	if value, _ := jsonschema.UnmarshalJSON(strings.NewReader(string(text))); assert.NoError(y.t, err) {
 		assert.NoError(y.t, schema.Validate(value))
@@ -158,8 +160,8 @@ func TestRegisterShowsThenCreatesAndIsHarmlessTwice(t *testing.T) {
   oauth2: {issuer: "https://id.example", client_id: yuno, client_secret: hunter4, token_url: "https://id.example/token", scope: hooks, header: x-token}`
 	preview := y.register(methods).Stdout
 	require.Regexp(t, `url +- +https://hooks.example/webhooks/live`, preview)
-	require.Contains(t, preview, "payout, split_transfer, split_transfer_reverse, banking, payment_method_domain")
-	require.Contains(t, preview, "payment.fraud_screening, payment.split_update, subscription.trialing")
+	require.Contains(t, preview, ": unreferenced_refund, payout, banking, payment_method_domain.")
+	require.Contains(t, preview, ": payment.split_update, subscription.cancel_scheduled, subscription.cancel_schedule_canceled, enrollment.expiration, enrollment.update.")
 	require.Empty(t, y.writes)
 
 	require.Zero(t, y.register(methods, "--execute").Code)
@@ -185,6 +187,16 @@ func TestRegisterTakesOverByURLAndChangesOnlyWhatDiffers(t *testing.T) {
 	require.Contains(t, out.Stdout, "left as they are: api_key")
 	require.Equal(t, []string{"PATCH account_id clear_renewal_days hmac_client_secret name report_triggers state subscription_triggers"}, y.writes)
 	require.Subset(t, y.webhooks[1], object{"state": "ACTIVE", "api_key": "kept", "hmac_client_secret": "hunter1", "subscription_triggers": []any{}})
+}
+
+func TestRegisterKeepsTriggersThatItDoesNotKnowUnlessEventsAreNamed(t *testing.T) {
+	y := newYuno(t)
+	y.webhooks = []object{{"id": "ours", "name": "hookbus-live", "payment_triggers": []string{newTrigger}}}
+	require.Zero(t, y.register("hmac: {secrets: hunter1}", "--execute").Code)
+	require.Subset(t, y.webhooks[0]["payment_triggers"], []any{newTrigger, "PURCHASE"})
+
+	require.Zero(t, y.register("hmac: {secrets: hunter1}", "--execute", "--events", "payment.purchase").Code)
+	require.Equal(t, []any{"PURCHASE"}, y.webhooks[0]["payment_triggers"])
 }
 
 func TestRegisterExplainsRefusals(t *testing.T) {

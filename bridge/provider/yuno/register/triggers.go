@@ -22,6 +22,15 @@ var triggers = map[string][]string{
 // spellings has the triggers that are not their event's name in capitals.
 var spellings = map[string]string{"payment.pre_chargeback": "PRECHARGEBACK", "onboarding.canceled": "CANCELLED", "onboarding.create": "CREATED"}
 
+// unasked has the events, and the first parts of events' names, that need no
+// trigger of their own: Yuno sends them with any of their family, or always, or
+// reports them as another event.
+var unasked = strings.Fields(`payment.fraud_screening
+	subscription.trialing subscription.past_due subscription.cycle_executed subscription.phase_started subscription.phase_completed
+	subscription.plan_change_scheduled subscription.plan_change_canceled subscription.plan_changed
+	onboarding.failed onboarding.rejected onboarding.pending_additional_documentation onboarding.pending_recipient_action
+	split_transfer split_transfer_reverse transfer`)
+
 // triggerOf returns an event's family and trigger, and whether the API has it.
 func triggerOf(event string) (family, trigger string, exists bool) {
 	family, action, _ := strings.Cut(event, ".")
@@ -44,6 +53,8 @@ func chooseTriggers(events []string) (map[string][]string, error) {
 			chosen[family] = append(chosen[family], trigger)
 		case trigger == "" && triggers[family] != nil:
 			chosen[family] = append(chosen[family], triggers[family]...)
+		case slices.Contains(unasked, strings.ToLower(event)):
+			return nil, fmt.Errorf("--events: %q has no trigger of its own, and comes with the rest of its family", event)
 		default:
 			return nil, fmt.Errorf("--events: Yuno's API has no trigger for %q", event)
 		}
@@ -52,11 +63,21 @@ func chooseTriggers(events []string) (map[string][]string, error) {
 	return chosen, nil
 }
 
+// keepTriggers adds a webhook's present triggers to those wanted, as some can be
+// chosen only in the dashboard.
+func keepTriggers(have, want fields) {
+	for family := range triggers {
+		name := family + "_triggers"
+		want[name] = slices.Compact(slices.Sorted(slices.Values(append(have.list(name), want[name].([]string)...))))
+	}
+}
+
 // withoutTrigger lists the families, and the events of other families, that the
 // API cannot subscribe to.
 func withoutTrigger() (families, events []string) {
 	for _, kind := range yuno.Provider.Catalog {
 		switch family, _, exists := triggerOf(kind.Name); {
+		case slices.Contains(unasked, family) || slices.Contains(unasked, kind.Name):
 		case triggers[family] == nil && !slices.Contains(families, family):
 			families = append(families, family)
 		case triggers[family] != nil && !exists:
