@@ -74,7 +74,7 @@ func execute() error {
 	limits := &cobra.Command{Use: "limits", Short: "Measure the bridge under oversized bodies and a flood, with Kafka stalled", Args: cobra.NoArgs, RunE: with(f.measureLimits)}
 	soak := &cobra.Command{Use: "soak", Short: "Watch memory, goroutines and connections under a long, steady load", Args: cobra.NoArgs, RunE: with(f.soak)}
 	soak.Flags().DurationVar(&f.soakFor, "duration", 10*time.Minute, "length of the load")
-	root.AddCommand(readers, limits, soak)
+	root.AddCommand(readers, limits, f.overload(with), soak)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
