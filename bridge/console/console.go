@@ -37,7 +37,7 @@ const (
 // so every replica shows the same.
 type Console struct {
 	Version string
-	Pool    *kafka.Pool
+	Reader  *read.Reader
 	// Source returns the cluster and the topics in force.
 	Source func() (kafka.Connection, topics.Set)
 	Up     func(bridge.Server) bool
@@ -82,17 +82,17 @@ func (c *Console) status(ctx context.Context, _ url.Values, declared topics.Set)
 		Error       string    `json:"error,omitempty"`
 	}{Version: c.Version, Kafka: c.Up(bridge.Kafka), Redis: c.Up(bridge.Redis), Since: time.Now().Truncate(time.Minute).Add((1 - rateMinutes) * time.Minute)}
 
-	quarantine, err := c.Pool.Spans(ctx, []string{declared.Quarantine()}, kafka.Earliest)
+	quarantine, err := c.Reader.Spans(ctx, []string{declared.Quarantine()}, kafka.Earliest, kafka.Latest)
 	for _, span := range quarantine {
 		status.Quarantined += span.To - span.From
 	}
 	var before int64
 	for minute := 0; minute <= rateMinutes && err == nil; minute++ {
-		var offsets map[kafka.TopicPartition]int64
-		offsets, err = c.Pool.Offsets(ctx, declared.Names(), kafka.At(status.Since.Add(time.Duration(minute)*time.Minute)))
+		var offsets []read.Span
+		offsets, err = c.Reader.Spans(ctx, declared.Names(), kafka.At(status.Since.Add(time.Duration(minute)*time.Minute)), kafka.Latest)
 		var sum int64
 		for _, offset := range offsets {
-			sum += offset
+			sum += offset.From
 		}
 		if minute > 0 {
 			status.PerMinute = append(status.PerMinute, max(sum-before, 0))
@@ -131,7 +131,7 @@ func (c *Console) events(ctx context.Context, query url.Values, declared topics.
 	if query.Has("quarantine") {
 		names = []string{declared.Quarantine()}
 	}
-	spans, err := c.Pool.Spans(ctx, names, kafka.Earliest)
+	spans, err := c.Reader.Spans(ctx, names, kafka.Earliest, kafka.Latest)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (c *Console) events(ctx context.Context, query url.Values, declared topics.
 		}
 	}
 	var newest []read.Record
-	err = read.Scanner{Pool: c.Pool}.Scan(ctx, spans, func(record read.Record) error {
+	err = read.Scanner{Reader: c.Reader}.Scan(ctx, spans, func(record read.Record) error {
 		newest = append(newest[max(0, len(newest)+1-listed):], record)
 		return nil
 	})
@@ -161,12 +161,12 @@ func (c *Console) trace(ctx context.Context, query url.Values, declared topics.S
 	if id == "" {
 		return nil, echo.NewHTTPError(http.StatusBadRequest, "give an id")
 	}
-	timeline, err := read.Scanner{Pool: c.Pool}.Trace(ctx, declared.Names(), id, query.Has("all"))
+	timeline, err := read.Scanner{Reader: c.Reader}.Trace(ctx, declared.Names(), id, query.Has("all"))
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]row, len(timeline.Steps))
-	for i, step := range timeline.Steps {
+	rows := make([]row, len(timeline.Steps()))
+	for i, step := range timeline.Steps() {
 		rows[i] = rowOf(step.Record)
 		rows[i].Late, rows[i].Copies = step.Late, step.Copies
 	}
@@ -180,13 +180,17 @@ func (c *Console) record(ctx context.Context, query url.Values, declared topics.
 	if errPartition != nil || errOffset != nil || partition < 0 || !slices.Contains(declared.Names(), query.Get("topic")) {
 		return nil, echo.NewHTTPError(http.StatusBadRequest, "give one of hookbus's topics, a partition and an offset")
 	}
-	cursor := read.Cursor{Pool: c.Pool, TopicPartition: kafka.TopicPartition{Topic: query.Get("topic"), Partition: partition}, Next: offset}
-	records, err := cursor.Fetch(ctx, 1, 0)
+	span := read.Span{TopicPartition: kafka.TopicPartition{Topic: query.Get("topic"), Partition: partition}, From: offset, To: offset + 1}
+	var records []read.Record
+	err := read.Scanner{Reader: c.Reader}.Scan(ctx, []read.Span{span}, func(record read.Record) error {
+		records = append(records, record)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	if len(records) == 0 || records[0].Offset != offset {
-		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("%s has no record at offset %d", cursor.TopicPartition, offset))
+		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("%s has no record at offset %d", span.TopicPartition, offset))
 	}
 	envelope := bytes.NewBuffer(nil)
 	if json.Indent(envelope, records[0].Value, "", "  ") != nil {
@@ -197,11 +201,5 @@ func (c *Console) record(ctx context.Context, query url.Values, declared topics.
 }
 
 func (c *Console) lag(ctx context.Context, _ url.Values, declared topics.Set) (any, error) {
-	conn, _ := c.Source()
-	cluster, err := admin.Open(conn, kafka.ConsoleID)
-	if err != nil {
-		return nil, err
-	}
-	defer cluster.Close()
-	return cluster.Lag(ctx, declared.Names())
+	return admin.Groups{Reader: c.Reader}.Lag(ctx, declared.Names())
 }

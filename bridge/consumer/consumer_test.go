@@ -20,6 +20,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -116,11 +117,11 @@ func (g *group) take(n int) (taken []string) {
 
 // lag is -1 until the group has committed.
 func (g *group) lag() int64 {
-	admin, err := admin.Open(g.kafka, kafka.CommandID)
-	require.NoError(g.t, err)
-	defer admin.Close()
+	reader, _ := read.Open(g.kafka, "test")
+	defer reader.Close()
+	admin := admin.Groups{Reader: reader}
 	lags, err := admin.Lag(g.t.Context(), g.Topics, g.Group)
-	if err != nil || len(lags) == 0 {
+	if err != nil || len(lags) == 0 || !lags[0].Committed {
 		return -1
 	}
 	return lags[0].Lag
@@ -131,9 +132,9 @@ func (g *group) catchUp() {
 }
 
 func (g *group) rewind() {
-	admin, err := admin.Open(g.kafka, kafka.CommandID)
-	require.NoError(g.t, err)
-	defer admin.Close()
+	reader, _ := read.Open(g.kafka, "test")
+	defer reader.Close()
+	admin := admin.Groups{Reader: reader}
 	require.Eventually(g.t, func() bool { // A member that was killed has yet to time out.
 		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, kafka.Earliest)
 		return err == nil && admin.Execute(g.t.Context(), reset) == nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -71,7 +70,11 @@ func (p *partition) handleCorrupt(ctx context.Context, it *item) error {
 // sendDeadLetter copies a record as it is, with headers that say why and from where.
 func (p *partition) sendDeadLetter(ctx context.Context, it *item, cause error) error {
 	reason := cause.Error()
-	letter := kafkago.Message{Key: it.Key, Value: it.Value, Headers: append(slices.Clip(it.Headers),
+	var headers []kafkago.Header
+	for _, header := range it.Headers {
+		headers = append(headers, kafkago.Header(header))
+	}
+	letter := kafkago.Message{Key: it.Key, Value: it.Value, Headers: append(headers,
 		kafkago.Header{Key: "hookbus-error", Value: []byte(reason[:min(len(reason), 1000)])},
 		kafkago.Header{Key: "hookbus-group", Value: []byte(p.Group)},
 		kafkago.Header{Key: "hookbus-topic", Value: []byte(it.Topic)},

@@ -12,6 +12,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/console"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
@@ -28,8 +29,9 @@ func (s *Server) adminServer() *http.Server {
 	})
 	e.GET("/metrics", echo.WrapHandler(s.telemetry.Handler()))
 	guarded := e.Group("", s.guard)
+	reader, _ := read.Open(s.Setup().Kafka, kafka.ConsoleID) // The setup has checked the brokers.
 	(&console.Console{
-		Version: s.options.Version, Pool: s.pool, Up: s.telemetry.Up,
+		Version: s.options.Version, Reader: reader, Up: s.telemetry.Up,
 		Source: func() (kafka.Connection, topics.Set) { return s.Setup().Kafka, s.Setup().Topics },
 	}).Route(guarded)
 	guarded.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))

@@ -2,12 +2,13 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 func (c *cli) lag() *cobra.Command {
@@ -16,34 +17,42 @@ func (c *cli) lag() *cobra.Command {
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
 	cmd.Flags().StringSliceVar(&groups, "group", nil, "only these `groups`")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
-		names, err := setup.Topics.Choose(topics)
+	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
+		names, err := c.chooseTopics(setup, reader, topics)
 		if err != nil {
 			return err
 		}
-		cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
-		if err != nil {
-			return err
-		}
-		defer cluster.Close()
-		lags, err := cluster.Lag(cmd.Context(), names, groups...)
+		lags, err := admin.Groups{Reader: reader}.Lag(cmd.Context(), names, groups...)
 		if err != nil {
 			return err
 		}
 		return c.report(lags, func() {
 			var rows [][]any
 			for _, lag := range lags {
-				var note string
-				if lag.Expired > 0 {
-					note = fmt.Sprintf("retention removed %d more before they were read", lag.Expired)
+				count := any(lag.Lag - lag.Uncommitted)
+				if !lag.Committed {
+					count = "-"
 				}
-				rows = append(rows, []any{lag.Group, lag.Topic, lag.Lag, note})
+				rows = append(rows, []any{lag.Group, lag.Topic, count, lag.Members, lagNotes(lag)})
 			}
 			if len(rows) == 0 {
-				c.say("No group has committed an offset in these topics.")
+				c.say("No group reads these topics, or has committed an offset in them.")
 			} else {
-				c.table("GROUP|TOPIC|LAG|", rows)
+				c.table("GROUP|TOPIC|LAG|MEMBERS|", rows)
 			}
 		})
 	})
+}
+
+func lagNotes(lag admin.Lag) string {
+	var notes []string
+	if !lag.Committed {
+		notes = append(notes, "has not committed")
+	} else if lag.Uncommitted > 0 {
+		notes = append(notes, fmt.Sprintf("%d more in partitions where it has not committed", lag.Uncommitted))
+	}
+	if lag.Expired > 0 {
+		notes = append(notes, fmt.Sprintf("retention removed %d more before they were read", lag.Expired))
+	}
+	return strings.Join(notes, "; ")
 }

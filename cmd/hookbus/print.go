@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -18,6 +19,9 @@ import (
 
 // printable spells out what a terminal would obey rather than show.
 func printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var out strings.Builder
 	for _, r := range text {
 		if unicode.IsPrint(r) {
@@ -27,6 +31,20 @@ func printable(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// output remembers the first write that failed, so that the command fails too.
+type output struct {
+	io.Writer
+	err error
+}
+
+func (o *output) Write(text []byte) (int, error) {
+	n, err := o.Writer.Write(text)
+	if err != nil && o.err == nil {
+		o.err = err
+	}
+	return n, err
 }
 
 // say prints a line of the result.
@@ -69,7 +87,7 @@ func (c *cli) report(result any, text func()) error {
 }
 
 func (c *cli) envelope(record read.Record) error {
-	line, err := record.Line()
+	line, err := record.AppendLine(nil)
 	if err == nil {
 		_, err = c.stdout.Write(line)
 	}
@@ -80,7 +98,19 @@ const clock = "2006-01-02 15:04:05.000Z"
 
 // describe is an event in a few words.
 func describe(e *schema.Event) string {
-	return fmt.Sprintf("%-34s %-36s  %s", e.Type, cmp.Or(e.Subject, "-"), cmp.Or(e.Reason, e.Status))
+	return fmt.Sprintf("%-34s %-36s  %-12s %14s", e.Type, cmp.Or(e.Subject, "-"), cmp.Or(e.Reason, e.Status), money(e))
+}
+
+// money is an event's amount, and its transaction's where that is a part of it.
+func money(e *schema.Event) string {
+	var text string
+	if e.Amount != "" {
+		text = string(e.Amount) + " " + e.Currency
+	}
+	if e.TransactionAmount != "" && e.TransactionAmount != e.Amount {
+		text += fmt.Sprintf(" (%s %s)", cmp.Or(strings.ToLower(e.TransactionType), "transaction"), e.TransactionAmount)
+	}
+	return strings.TrimSpace(text)
 }
 
 // progress reports on a scan every two seconds, so a short one stays silent.

@@ -2,18 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/url"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 type replayFlags struct {
@@ -44,13 +39,9 @@ func (c *cli) replay() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("to", "undo")
 	cmd.MarkFlagsMutuallyExclusive("topic", "undo")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
-		cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
-		if err != nil {
-			return err
-		}
-		defer cluster.Close()
-		reset, err := f.plan(cmd.Context(), cluster, setup)
+	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
+		groups := admin.Groups{Reader: reader}
+		reset, err := c.planReplay(cmd.Context(), &f, groups, setup)
 		if err != nil {
 			return err
 		}
@@ -60,7 +51,7 @@ func (c *cli) replay() *cobra.Command {
 			Saved    string `json:"saved,omitempty"`
 		}{Reset: reset}
 		if f.execute {
-			if result.Saved, err = f.saveAndExecute(cmd.Context(), cluster, reset); err != nil {
+			if result.Saved, err = groups.SaveAndExecute(cmd.Context(), reset, f.save); err != nil {
 				return err
 			}
 			result.Executed = true
@@ -79,42 +70,15 @@ func (c *cli) replay() *cobra.Command {
 	})
 }
 
-func (f *replayFlags) plan(ctx context.Context, cluster *admin.Cluster, setup *config.Setup) (*admin.Reset, error) {
-	if f.undo == "" {
-		names, err := setup.Topics.Choose(f.topics)
-		if err != nil {
-			return nil, err
-		}
-		return cluster.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
+func (c *cli) planReplay(ctx context.Context, f *replayFlags, groups admin.Groups, setup *config.Setup) (*admin.Reset, error) {
+	if f.undo != "" {
+		return groups.PlanUndo(ctx, f.group, f.undo)
 	}
-	saved, err := os.Open(f.undo)
+	names, err := c.chooseTopics(setup, groups.Reader, f.topics)
 	if err != nil {
 		return nil, err
 	}
-	defer saved.Close()
-	return cluster.PlanUndo(ctx, f.group, saved)
-}
-
-// saveAndExecute changes nothing unless the way back is on disk.
-func (f *replayFlags) saveAndExecute(ctx context.Context, cluster *admin.Cluster, reset *admin.Reset) (string, error) {
-	name := f.save
-	if name == "" {
-		name = fmt.Sprintf("replay-%s-%s.csv", url.QueryEscape(f.group), time.Now().UTC().Format("20060102T150405.000"))
-	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		err = errors.Join(reset.SaveBefore(file), file.Close())
-	}
-	if err != nil {
-		return "", fmt.Errorf("nothing was changed, as the old offsets could not be saved; choose a new file with --save: %w", err)
-	}
-	switch err := cluster.Execute(ctx, reset); {
-	case errors.Is(err, admin.ErrGroupRunning):
-		return "", errors.Join(err, os.Remove(name))
-	case err != nil:
-		return "", fmt.Errorf("%w\nSome offsets may have moved; the old ones are in %s", err, name)
-	}
-	return name, nil
+	return groups.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
 }
 
 func (c *cli) printReset(reset *admin.Reset) {

@@ -1,16 +1,19 @@
 package main
 
 import (
-	"path"
+	"bufio"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
-	"github.com/hookbus/hookbus/schema"
 )
 
 func (c *cli) tail() *cobra.Command {
@@ -28,50 +31,77 @@ func (c *cli) tail() *cobra.Command {
 	cmd.Flags().Var(&since, "since", momentUsage)
 	cmd.Flags().BoolVar(&follow, "follow", true, "wait for more; with --follow=false, stop at the present")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
-		names, err := setup.Topics.Choose(topics)
+	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
+		ctx := cmd.Context()
+		names, err := c.chooseTopics(setup, reader, topics)
 		if err != nil {
 			return err
 		}
-		pool := setup.Kafka.Pool()
-		defer pool.Close()
-		spans, err := pool.Spans(cmd.Context(), names, since.Moment)
+		spans, err := reader.Spans(ctx, names, since.Moment, kafka.Latest)
 		if err != nil {
 			return err
 		}
-		scanner := read.Scanner{Pool: pool, Progress: c.progress()}
-		scan := scanner.Scan
-		if follow {
-			scan = scanner.Follow
-			c.tell("following %d topics; Ctrl-C stops", len(names))
-		}
-		err = scan(cmd.Context(), spans, func(record read.Record) error {
-			event, err := record.Event()
-			switch {
-			case err != nil:
-				c.tell("%s at offset %d: %v", record.TopicPartition, record.Offset, err)
-			case len(types) > 0 && !slices.ContainsFunc(types, func(pattern string) bool { return hasType(&event, pattern) }):
-			case c.json:
-				return c.envelope(record)
-			default:
-				c.say("%s  %s", event.RecordedTime.Format(clock), describe(&event))
+		out := bufio.NewWriterSize(c.stdout, 64<<10)
+		joiner := read.Joiner{Emit: func(d *read.Delivery) error { return c.printDelivery(out, d) }}
+		visit := func(record read.Record) error {
+			delivery, err := read.NewDelivery(record)
+			if err != nil {
+				c.tellUnreadable(record, err)
+			} else if len(types) == 0 || slices.ContainsFunc(types, func(pattern string) bool { return bridge.MatchType(pattern, delivery.Event.Type) }) {
+				return joiner.Add(delivery)
 			}
 			return nil
-		})
-		if follow && cmd.Context().Err() != nil {
-			return nil
 		}
-		return err
+		scanner := c.scanner(reader)
+		scanner.Tick = func() error { return cmp.Or(joiner.Tick(), out.Flush()) }
+		if follow {
+			c.tell("following %d topics; Ctrl-C stops", len(names))
+			if err = scanner.Follow(ctx, names, spans, visit); ctx.Err() != nil {
+				err = nil
+			}
+		} else {
+			err = scanner.Scan(ctx, spans, visit)
+		}
+		return cmp.Or(err, joiner.Flush(), out.Flush())
 	})
 }
 
-// hasType matches a type, or a beginning of it, with or without its provider.
-func hasType(event *schema.Event, pattern string) bool {
-	pattern = strings.ToLower(pattern)
-	for _, name := range []string{event.Type, strings.TrimPrefix(event.Type, event.Provider+".")} {
-		if matched, _ := path.Match(pattern, name); matched || strings.HasPrefix(name, pattern+".") {
-			return true
-		}
+func (c *cli) printDelivery(out *bufio.Writer, d *read.Delivery) error {
+	if !c.json {
+		line := fmt.Sprintf("%s  %s  %s%s", d.Event.RecordedTime.Format(clock), describe(&d.Event), strings.Join(d.Topics, ","), provenance(d.Record))
+		_, err := fmt.Fprintln(out, printable(line))
+		return err
 	}
-	return false
+	if headers.ReadRedelivery(d.Record.Headers) != nil { // An envelope could not show that it is a copy.
+		return nil
+	}
+	if note := provenance(d.Record); note != "" {
+		c.tell("%s%s", d.Event.ID, note)
+	}
+	line, err := d.Record.AppendLine(out.AvailableBuffer())
+	if err != nil {
+		c.tellUnreadable(d.Record, err)
+		return nil
+	}
+	_, err = out.Write(line)
+	return err
+}
+
+func (c *cli) tellUnreadable(record read.Record, err error) {
+	c.tell("%s at offset %d: %v%s", record.TopicPartition, record.Offset, err, provenance(record))
+}
+
+// provenance explains a record that the bridge did not write.
+func provenance(record read.Record) string {
+	if letter := headers.ReadDeadLetter(record.Headers); letter != nil {
+		return "  " + failure(*letter)
+	}
+	if redelivery := headers.ReadRedelivery(record.Headers); redelivery != nil {
+		return "  a copy, redelivered to group " + redelivery.Group
+	}
+	return ""
+}
+
+func failure(letter headers.DeadLetter) string {
+	return fmt.Sprintf("failed in group %s at %s/%d offset %d: %s", letter.Group, letter.Topic, letter.Partition, letter.Offset, letter.Error)
 }

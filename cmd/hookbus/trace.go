@@ -15,20 +15,18 @@ func (c *cli) trace() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "trace ID",
-		Short: "Show one resource's events in the order in which they happened",
+		Short: "Show one resource's events in order",
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
-	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, transaction, consumer and event ids")
+	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, transaction, customer and event ids")
 
-	return c.kafkaClient(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
-		names, err := setup.Topics.Choose(topics)
+	return c.kafkaReader(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup, reader *read.Reader) error {
+		names, err := c.chooseTopics(setup, reader, topics)
 		if err != nil {
 			return err
 		}
-		pool := setup.Kafka.Pool()
-		defer pool.Close()
-		timeline, err := read.Scanner{Pool: pool, Progress: c.progress()}.Trace(cmd.Context(), names, args[0], all)
+		timeline, err := c.scanner(reader).Trace(cmd.Context(), names, args[0], all)
 		switch {
 		case err != nil:
 			return err
@@ -38,38 +36,42 @@ func (c *cli) trace() *cobra.Command {
 		if timeline.Omitted > 0 {
 			c.tell("%d later records did not fit in memory; `hookbus tail --json` prints any number", timeline.Omitted)
 		}
-		if len(timeline.Steps) == 0 && all {
+		steps := timeline.Steps()
+		if len(steps) == 0 && all {
 			return fmt.Errorf("no event refers to %q", args[0])
-		} else if len(timeline.Steps) == 0 {
+		} else if len(steps) == 0 {
 			return fmt.Errorf("no event is about %q; --all also finds related ids, and events from before partitions were added", args[0])
 		}
 
 		var rows [][]any
-		for _, step := range timeline.Steps {
+		for _, step := range steps {
 			e := &step.Event
 			if !c.json {
-				rows = append(rows, []any{e.Time.Format(clock), e.Type, e.Subject, e.Status, e.RecordedTime.Format(clock), notes(step)})
+				rows = append(rows, []any{step.At().Format(clock), e.Type, e.Subject, e.Status, money(e), e.RecordedTime.Format(clock), strings.Join(step.Topics, ","), notes(step)})
 			} else if err := c.envelope(step.Record); err != nil {
 				return err
 			}
 		}
 		if !c.json {
-			c.table("HAPPENED|EVENT|RESOURCE|STATUS|RECEIVED|", rows)
+			c.table("HAPPENED|EVENT|RESOURCE|STATUS|AMOUNT|RECEIVED|TOPIC|", rows)
 		}
 		return nil
 	})
 }
 
-func notes(step read.Step) string {
+func notes(step *read.Step) string {
 	var notes []string
 	if step.Late {
 		notes = append(notes, "arrived late")
 	}
-	if !step.Event.Ordered() {
+	if step.UnknownOrder {
 		notes = append(notes, "order unknown")
 	}
 	if step.Copies > 0 {
 		notes = append(notes, fmt.Sprintf("%d copies", step.Copies+1))
+	}
+	for _, letter := range step.Failures {
+		notes = append(notes, failure(letter))
 	}
 	return strings.Join(notes, ", ")
 }

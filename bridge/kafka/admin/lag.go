@@ -5,15 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 // NoOffset stands for an offset that a group has never committed.
 const NoOffset = -1
+
+// Groups reads and resets the offsets of consumer groups.
+type Groups struct{ *read.Reader }
 
 // Position is where a group stands in a partition.
 type Position struct {
@@ -24,104 +30,152 @@ type Position struct {
 	End   int64 `json:"end"`
 }
 
-// next is the offset that the group would read next, if it starts from the earliest.
-func (p Position) next() int64 { return min(max(p.Committed, p.Start), p.End) }
+// next is the offset that the group would read next, if it starts from the
+// earliest wherever it has no offset that the partition holds.
+func (p Position) next() int64 {
+	if p.Committed > p.End {
+		return p.Start
+	}
+	return max(p.Committed, p.Start)
+}
 
 // Lag is how far a group is behind in a topic.
 type Lag struct {
 	Group string `json:"group"`
 	Topic string `json:"topic"`
-	// Lag counts the records that it has yet to commit.
+	// Members counts the group's consumers that are connected.
+	Members int `json:"members"`
+	// Committed is false if the group reads the topic but has never committed in it.
+	Committed bool `json:"committed"`
+	// Lag counts the records that it has yet to commit, at most.
 	Lag int64 `json:"lag"`
-	// Expired counts those that retention removed before it did.
+	// Uncommitted is the part of Lag in partitions where it has no commit. Kafka
+	// cannot tell whether it will read those records, or started after them.
+	Uncommitted int64 `json:"uncommitted"`
+	// Expired counts those that retention removed before it read them.
 	Expired    int64      `json:"expired"`
 	Partitions []Position `json:"partitions"`
 }
 
-// Lag reports on each group, or on the named ones, in those of the topics in
-// which it has committed an offset.
-func (c *Cluster) Lag(ctx context.Context, topics []string, groups ...string) ([]Lag, error) {
-	ends, err := c.ends(ctx, topics)
+func (l *Lag) add(p Position) {
+	l.Partitions, l.Lag = append(l.Partitions, p), l.Lag+p.End-p.next()
+	if p.Committed == NoOffset {
+		l.Uncommitted += p.End - p.Start
+		return
+	}
+	l.Committed = true
+	l.Expired += max(p.Start-p.Committed, 0)
+}
+
+// Lag reports on each group, or on the named ones, in those of the topics that
+// it has committed in or subscribes to.
+func (g Groups) Lag(ctx context.Context, topics []string, names ...string) ([]Lag, error) {
+	groups, err := g.describe(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	if len(groups) == 0 {
-		listed, err := c.old.ListGroups(ctx, new(kafkago.ListGroupsRequest))
-		if err == nil {
-			err = listed.Error
-		}
-		if err != nil {
-			return nil, fmt.Errorf("listing groups: %w", err)
-		}
-		for _, group := range listed.Groups {
-			if group.ProtocolType == "consumer" || group.ProtocolType == "" {
-				groups = append(groups, group.GroupID)
-			}
-		}
+	// After the commits, so that none of them is past the end.
+	spans, err := g.Spans(ctx, topics, kafka.Earliest, kafka.Latest)
+	if err != nil {
+		return nil, err
 	}
 	lags := []Lag{}
-	for _, group := range slices.Sorted(slices.Values(groups)) {
-		positions, err := c.positions(ctx, group, ends)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range inConsumedTopics(positions) {
-			if p.Partition == 0 {
-				lags = append(lags, Lag{Group: group, Topic: p.Topic})
+	for _, name := range slices.Sorted(maps.Keys(groups)) {
+		group := groups[name]
+		for _, span := range spans {
+			if !group.hasCommitted(span.Topic) && !slices.Contains(group.subscribed, span.Topic) {
+				continue
 			}
-			lag := &lags[len(lags)-1]
-			lag.Partitions, lag.Lag = append(lag.Partitions, p), lag.Lag+p.End-p.next()
-			if p.Committed != NoOffset {
-				lag.Expired += max(p.Start-p.Committed, 0)
+			if span.Partition == 0 {
+				lags = append(lags, Lag{Group: name, Topic: span.Topic, Members: group.members})
 			}
+			lags[len(lags)-1].add(group.position(span))
 		}
 	}
 	return lags, nil
 }
 
-// ends returns the start and end of each partition, in order.
-func (c *Cluster) ends(ctx context.Context, topics []string) ([]Position, error) {
-	spans, err := c.pool.Spans(ctx, topics, kafka.Earliest)
-	ends := make([]Position, len(spans))
-	for i, span := range spans {
-		ends[i] = Position{span.TopicPartition, NoOffset, span.From, span.To}
-	}
-	return ends, err
+// group is what Kafka knows of a consumer group.
+type group struct {
+	members    int
+	subscribed []string
+	offsets    kadm.OffsetResponses
 }
 
-// positions adds a group's offsets to a copy of ends.
-func (c *Cluster) positions(ctx context.Context, group string, ends []Position) ([]Position, error) {
-	request := &kafkago.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
-	for _, p := range ends {
-		request.Topics[p.Topic] = append(request.Topics[p.Topic], p.Partition)
+func (g *group) position(span read.Span) Position {
+	p := Position{span.TopicPartition, NoOffset, span.From, span.To}
+	if offset, found := g.offsets.Lookup(span.Topic, int32(span.Partition)); found {
+		p.Committed = offset.At
 	}
-	positions := slices.Clone(ends)
-	err := kafka.Retry(ctx, func() error {
-		reply, err := c.old.OffsetFetch(ctx, request)
-		if err != nil {
-			return err
+	return p
+}
+
+func (g *group) hasCommitted(topic string) bool {
+	for _, offset := range g.offsets[topic] {
+		if offset.At != NoOffset {
+			return true
 		}
-		err = reply.Error
-		for i := range positions {
-			for _, partition := range reply.Topics[positions[i].Topic] {
-				if partition.Partition == positions[i].Partition {
-					positions[i].Committed, err = partition.CommittedOffset, cmp.Or(err, partition.Error)
-				}
+	}
+	return false
+}
+
+// describe returns the named groups, or else all consumer groups. The number of
+// requests does not grow with theirs.
+func (g Groups) describe(ctx context.Context, names []string) (map[string]*group, error) {
+	listed, err := g.Admin.ListGroups(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing groups: %w", err)
+	}
+	if len(names) == 0 {
+		names = slices.DeleteFunc(listed.Groups(), func(name string) bool { return cmp.Or(listed[name].ProtocolType, "consumer") != "consumer" })
+	}
+	groups := map[string]*group{}
+	err = kafka.Retry(ctx, func() error {
+		for name, fetched := range g.Admin.FetchManyOffsets(ctx, names...) {
+			if err := cmp.Or(fetched.Err, fetched.Fetched.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+				return fmt.Errorf("reading the offsets of group %q: %w", name, err)
 			}
+			groups[name] = &group{offsets: fetched.Fetched}
 		}
-		return err
+		return nil
 	})
-	if err != nil && !errors.Is(err, kafkago.GroupIdNotFound) {
-		return nil, fmt.Errorf("reading the offsets of group %q: %w", group, err)
+	if err == nil {
+		err = g.addMembers(ctx, groups, listed)
 	}
-	return positions, nil
+	return groups, err
 }
 
-// inConsumedTopics keeps the topics in which the group has committed anything.
-func inConsumedTopics(positions []Position) []Position {
-	consumed := map[string]bool{}
-	for _, p := range positions {
-		consumed[p.Topic] = consumed[p.Topic] || p.Committed != NoOffset
+// addMembers asks about each running group in the protocol that it speaks.
+func (g Groups) addMembers(ctx context.Context, groups map[string]*group, listed kadm.ListedGroups) error {
+	var classic, modern []string
+	for name := range groups {
+		switch listing, exists := listed[name]; {
+		case !exists || listing.State == "Empty":
+		case listing.GroupType == "consumer":
+			modern = append(modern, name)
+		default:
+			classic = append(classic, name)
+		}
 	}
-	return slices.DeleteFunc(positions, func(p Position) bool { return !consumed[p.Topic] })
+	if len(classic) > 0 {
+		described, err := g.Admin.DescribeGroups(ctx, classic...)
+		if err != nil {
+			return fmt.Errorf("describing groups: %w", err)
+		}
+		for _, name := range classic {
+			description := described[name]
+			groups[name].members, groups[name].subscribed = len(description.Members), description.JoinTopics()
+		}
+	}
+	if len(modern) > 0 {
+		described, err := g.Admin.DescribeConsumerGroups(ctx, modern...)
+		if err != nil {
+			return fmt.Errorf("describing groups: %w", err)
+		}
+		for _, name := range modern {
+			description := described[name]
+			groups[name].members, groups[name].subscribed = len(description.Members), append(description.SubscribedTopics(), description.AssignedPartitions().Topics()...)
+		}
+	}
+	return nil
 }

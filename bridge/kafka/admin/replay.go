@@ -3,18 +3,11 @@ package admin
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
-	"strconv"
-	"strings"
 
-	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/describegroups"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
@@ -36,152 +29,83 @@ type Move struct {
 // Reset is a change to a group's offsets, not yet made.
 type Reset struct {
 	Group string `json:"group"`
-	// Running is set where the group is seen to have members. For groups on
-	// Kafka's newer consumer protocol, only Execute can tell.
+	// Running is set where the group has members.
 	Running bool   `json:"running"`
 	Moves   []Move `json:"moves"`
 }
 
 // PlanReset works out a reset to a moment. With onlyConsumed, it leaves out the
 // topics in which the group has never committed.
-func (c *Cluster) PlanReset(ctx context.Context, group string, topics []string, onlyConsumed bool, to kafka.Moment) (*Reset, error) {
-	targets, err := c.pool.Offsets(ctx, topics, to)
+func (g Groups) PlanReset(ctx context.Context, group string, topics []string, onlyConsumed bool, to kafka.Moment) (*Reset, error) {
+	spans, err := g.Spans(ctx, topics, to, kafka.Latest)
 	if err != nil {
 		return nil, err
 	}
-	return c.planReset(ctx, group, topics, onlyConsumed, func(p Position) (int64, bool) {
+	targets := map[kafka.TopicPartition]int64{}
+	for _, span := range spans {
+		targets[span.TopicPartition] = span.From
+	}
+	return g.planReset(ctx, group, topics, onlyConsumed, func(p Position) (int64, bool) {
 		return targets[p.TopicPartition], to != kafka.Latest && p.Start > 0 && targets[p.TopicPartition] <= p.Start
 	})
 }
 
-// PlanUndo works out a reset to the offsets that SaveBefore wrote.
-func (c *Cluster) PlanUndo(ctx context.Context, group string, saved io.Reader) (*Reset, error) {
-	reader := csv.NewReader(transform.NewReader(saved, unicode.BOMOverride(transform.Nop)))
-	reader.FieldsPerRecord = 3
-	rows, err := reader.ReadAll()
-	if err != nil || len(rows) == 0 {
-		return nil, fmt.Errorf("each line must be topic,partition,offset: %w", cmp.Or(err, io.ErrUnexpectedEOF))
-	}
-	var topics []string
-	targets := map[kafka.TopicPartition]int64{}
-	for i, row := range rows {
-		partition, errPartition := strconv.Atoi(row[1])
-		offset, errOffset := strconv.ParseInt(row[2], 10, 64)
-		if errPartition != nil || errOffset != nil || offset < NoOffset {
-			return nil, fmt.Errorf("line %d must be topic,partition,offset", i+1)
-		}
-		targets[kafka.TopicPartition{Topic: row[0], Partition: partition}] = offset
-		if !slices.Contains(topics, row[0]) {
-			topics = append(topics, row[0])
-		}
-	}
-	return c.planReset(ctx, group, topics, false, func(p Position) (int64, bool) {
-		target, listed := targets[p.TopicPartition]
-		if !listed {
-			return p.Committed, false
-		}
-		return target, target != NoOffset && target < p.Start
-	})
-}
-
-func (c *Cluster) planReset(ctx context.Context, group string, topics []string, onlyConsumed bool, target func(Position) (offset int64, truncated bool)) (*Reset, error) {
-	ends, err := c.ends(ctx, topics)
+func (g Groups) planReset(ctx context.Context, name string, topics []string, onlyConsumed bool, target func(Position) (offset int64, truncated bool)) (*Reset, error) {
+	groups, err := g.describe(ctx, []string{name})
 	if err != nil {
 		return nil, err
 	}
-	positions, err := c.positions(ctx, group, ends)
+	spans, err := g.Spans(ctx, topics, kafka.Earliest, kafka.Latest)
 	if err != nil {
 		return nil, err
 	}
-	if onlyConsumed {
-		if positions = inConsumedTopics(positions); len(positions) == 0 {
-			return nil, fmt.Errorf("the group %q has no offsets in these topics; check its name with `hookbus lag`, or name a --topic", group)
+	group := groups[name]
+	reset := &Reset{Group: name, Running: group.members > 0}
+	for _, span := range spans {
+		if onlyConsumed && !group.hasCommitted(span.Topic) {
+			continue
 		}
-	}
-	reset := &Reset{Group: group, Running: c.hasMembers(ctx, group)}
-	for _, before := range positions {
+		before := group.position(span)
 		after, truncated := before, false
 		if after.Committed, truncated = target(before); after.Committed != NoOffset {
 			after.Committed = after.next()
 		}
 		reset.Moves = append(reset.Moves, Move{before.TopicPartition, before.Committed, after.Committed, before.next() - after.next(), truncated})
 	}
+	if len(reset.Moves) == 0 {
+		return nil, fmt.Errorf("the group %q has no offsets in these topics; check its name with `hookbus lag`, or name a --topic", name)
+	}
 	return reset, nil
 }
 
-// hasMembers asks at the protocol level, as Client.DescribeGroups fails on the
-// member metadata of other clients.
-func (c *Cluster) hasMembers(ctx context.Context, group string) bool {
-	reply, err := c.old.Transport.RoundTrip(ctx, c.old.Addr, &describegroups.Request{Groups: []string{group}})
-	return err == nil && slices.ContainsFunc(reply.(*describegroups.Response).Groups, func(g describegroups.ResponseGroup) bool {
-		return len(g.Members) > 0 || strings.EqualFold(g.GroupState, "Stable")
-	})
-}
-
-// SaveBefore writes the offsets as they are, in the format of Kafka's own tool.
-func (r *Reset) SaveBefore(w io.Writer) error {
-	rows := make([][]string, len(r.Moves))
-	for i, move := range r.Moves {
-		rows[i] = []string{move.Topic, strconv.Itoa(move.Partition), strconv.FormatInt(move.Before, 10)}
-	}
-	return csv.NewWriter(w).WriteAll(rows)
-}
-
 // Execute makes the reset.
-func (c *Cluster) Execute(ctx context.Context, r *Reset) error {
+func (g Groups) Execute(ctx context.Context, r *Reset) error {
 	if r.Running {
 		return ErrGroupRunning
 	}
-	// The broker takes a commit from outside the group only while it has no members.
-	commit := &kafkago.OffsetCommitRequest{GroupID: r.Group, GenerationID: -1, Topics: map[string][]kafkago.OffsetCommit{}}
-	forget := &kafkago.OffsetDeleteRequest{GroupID: r.Group, Topics: map[string][]int{}}
+	var commit kadm.Offsets
+	var forget kadm.TopicsSet
 	for _, move := range r.Moves {
 		if move.After != NoOffset {
-			commit.Topics[move.Topic] = append(commit.Topics[move.Topic], kafkago.OffsetCommit{Partition: move.Partition, Offset: move.After})
+			commit.AddOffset(move.Topic, int32(move.Partition), move.After, -1)
 		} else if move.Before != NoOffset {
-			forget.Topics[move.Topic] = append(forget.Topics[move.Topic], move.Partition)
+			forget.Add(move.Topic, int32(move.Partition))
 		}
 	}
-	err := kafka.Retry(ctx, func() error { return c.commit(ctx, commit) })
-	if err == nil {
-		err = kafka.Retry(ctx, func() error { return c.forget(ctx, forget) })
+	var err error
+	if len(commit) > 0 { // The broker takes a commit from outside the group only while it has no members.
+		err = kafka.Retry(ctx, func() error { return g.Admin.CommitAllOffsets(ctx, r.Group, commit) })
 	}
-	for _, refusal := range []kafkago.Error{kafkago.UnknownMemberId, kafkago.RebalanceInProgress, kafkago.IllegalGeneration, kafkago.NonEmptyGroup, kafkago.GroupSubscribedToTopic} {
+	if len(forget) > 0 && err == nil {
+		err = kafka.Retry(ctx, func() error {
+			deleted, err := g.Admin.DeleteOffsets(ctx, r.Group, forget)
+			deleted.EachError(func(_ string, _ int32, refusal error) { err = cmp.Or(err, refusal) })
+			return err
+		})
+	}
+	for _, refusal := range []error{kerr.UnknownMemberID, kerr.RebalanceInProgress, kerr.IllegalGeneration, kerr.NonEmptyGroup, kerr.GroupSubscribedToTopic} {
 		if errors.Is(err, refusal) {
 			return ErrGroupRunning
-		}
-	}
-	return err
-}
-
-func (c *Cluster) commit(ctx context.Context, request *kafkago.OffsetCommitRequest) error {
-	if len(request.Topics) == 0 {
-		return nil
-	}
-	reply, err := c.old.OffsetCommit(ctx, request)
-	if err != nil {
-		return err
-	}
-	for _, partitions := range reply.Topics {
-		for _, partition := range partitions {
-			err = cmp.Or(err, partition.Error)
-		}
-	}
-	return err
-}
-
-func (c *Cluster) forget(ctx context.Context, request *kafkago.OffsetDeleteRequest) error {
-	if len(request.Topics) == 0 {
-		return nil
-	}
-	reply, err := c.old.OffsetDelete(ctx, request)
-	if err != nil {
-		return err
-	}
-	err = reply.Error
-	for _, partitions := range reply.Topics {
-		for _, partition := range partitions {
-			err = cmp.Or(err, partition.Error)
 		}
 	}
 	return err

@@ -1,5 +1,3 @@
-// Package read is the one reader of Kafka partitions, behind tail, trace,
-// redrive, the console and the consumer library. It joins no group.
 package read
 
 import (
@@ -12,6 +10,7 @@ import (
 
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/fetch"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
@@ -104,7 +103,11 @@ func (c *Cursor) read(set protocol.RecordSet) (records []Record, err error) {
 		}
 		next = max(next, r.Offset+1)
 		if r.Offset >= c.Next && (c.Keep == nil || c.Keep(c.key, c.value)) { // A batch may begin before Next.
-			records = append(records, Record{c.TopicPartition, r.Offset, r.Time, slices.Clone(c.key), slices.Clone(c.value), r.Headers})
+			record := Record{c.TopicPartition, r.Offset, r.Time, slices.Clone(c.key), slices.Clone(c.value), nil}
+			for _, header := range r.Headers {
+				record.Headers = append(record.Headers, kgo.RecordHeader(header))
+			}
+			records = append(records, record)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func FuzzEventIsTheSameAsDecode(f *testing.F) {
 }
 
 func TestALineKeepsItsSpellingButCannotDriveATerminal(t *testing.T) {
-	line, err := read.Record{Value: []byte("{\n \"n\": 10.10, \"s\": \"<&> \\u00f1 £ \u009b2J\"}")}.Line()
+	line, err := read.Record{Value: []byte("{\n \"n\": 10.10, \"s\": \"<&> \\u00f1 £ \u009b2J\"}")}.AppendLine(nil)
 	require.NoError(t, err)
 	require.Equal(t, `{"n":10.10,"s":"<&> \u00f1 £ \u009b2J"}`+"\n", string(line))
 }
@@ -48,12 +48,11 @@ func TestAScanReadsExactlyItsSpansAndATraceOnlyItsPartition(t *testing.T) {
 	}
 	servers.Write(t, conn, topic, records...)
 	var scanned int64
-	scanner := read.Scanner{Pool: conn.Pool(), Progress: func(done, _ int64) { scanned = done }}
-	defer scanner.Pool.Close()
+	scanner := read.Scanner{Reader: open(t, conn), Progress: func(done, _ int64) { scanned = done }}
 
 	next := int64(7)
-	span := kafka.Span{TopicPartition: kafka.TopicPartition{Topic: topic, Partition: kafka.Partition([]byte("d"), 2)}, From: next, To: 193}
-	require.NoError(t, scanner.Scan(t.Context(), []kafka.Span{span}, func(r read.Record) error {
+	span := read.Span{TopicPartition: kafka.TopicPartition{Topic: topic, Partition: kafka.Partition([]byte("d"), 2)}, From: next, To: 193}
+	require.NoError(t, scanner.Scan(t.Context(), []read.Span{span}, func(r read.Record) error {
 		require.Equal(t, next, r.Offset)
 		next++
 		return nil
@@ -63,7 +62,14 @@ func TestAScanReadsExactlyItsSpansAndATraceOnlyItsPartition(t *testing.T) {
 	for everywhere, want := range map[bool]int64{false: 100, true: 300} {
 		timeline, err := scanner.Trace(t.Context(), []string{topic}, "a", everywhere)
 		require.NoError(t, err)
-		require.Len(t, timeline.Steps, 100)
+		require.Len(t, timeline.Steps(), 100)
 		require.Equal(t, want, scanned)
 	}
+}
+
+func open(t *testing.T, conn kafka.Connection) *read.Reader {
+	reader, err := read.Open(conn, "test")
+	require.NoError(t, err)
+	t.Cleanup(reader.Close)
+	return reader
 }

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/segmentio/kafka-go/protocol"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/kafka"
@@ -22,7 +23,36 @@ type Record struct {
 	// Published is the record's Kafka timestamp.
 	Published  time.Time
 	Key, Value []byte
-	Headers    []protocol.Header
+	Headers    []kgo.RecordHeader
+}
+
+// NewRecord returns a record that shares the bytes of the fetch it came in.
+func NewRecord(r *kgo.Record) Record {
+	return Record{kafka.TopicPartition{Topic: r.Topic, Partition: int(r.Partition)}, r.Offset, r.Timestamp, r.Key, r.Value, r.Headers}
+}
+
+// Clone returns a copy that does not keep the rest of its fetch in memory.
+func (r Record) Clone() Record {
+	r.Key, r.Value, r.Headers = slices.Clone(r.Key), slices.Clone(r.Value), slices.Clone(r.Headers)
+	for i, header := range r.Headers {
+		r.Headers[i] = kgo.RecordHeader{Key: strings.Clone(header.Key), Value: slices.Clone(header.Value)}
+	}
+	return r
+}
+
+// Attributes returns the event without its payload. In a record laid out as the
+// bridge does it, the payload is not even read.
+func (r Record) Attributes() (schema.Event, error) {
+	value := r.Value
+	if head, data := split(value); data != nil && bytes.HasPrefix(head, []byte(`{"specversion":`)) && bytes.HasSuffix(head, []byte(`"application/json","data":`)) {
+		value = slices.Concat(head, []byte("0}"))
+	}
+	event, err := schema.Decode(value)
+	if err != nil {
+		event, err = schema.Decode(r.Value)
+	}
+	event.Data, event.DataBase64 = nil, nil
+	return event, err
 }
 
 // Event is schema.Decode of the record's value, several times faster: it spares
@@ -40,10 +70,10 @@ func (r Record) Event() (schema.Event, error) {
 	return event, nil
 }
 
-// Line returns the record's value on one line. Numbers and strings keep their
+// AppendLine appends the record's value on one line. Numbers and strings keep their
 // spelling, but for the controls that JSON allows and a terminal could obey.
-func (r Record) Line() ([]byte, error) {
-	line, err := jsontext.AppendFormat(make([]byte, 0, len(r.Value)+1), r.Value, append(slices.Clip(jsonpass.Lenient), jsontext.PreserveRawStrings(true))...)
+func (r Record) AppendLine(dst []byte) ([]byte, error) {
+	line, err := jsontext.AppendFormat(dst, r.Value, append(slices.Clip(jsonpass.Lenient), jsontext.PreserveRawStrings(true))...)
 	if bytes.IndexByte(line, 0xC2) >= 0 { // In UTF-8 they all begin so.
 		line = controls.ReplaceAllFunc(line, func(control []byte) []byte { return fmt.Appendf(nil, `\u%04x`, control[1]) })
 	}

@@ -1,108 +1,208 @@
 package read
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const (
-	// scanMemory is shared among the partitions of a scan.
-	scanMemory = 16 << 20
-	// followEvery is how often Follow looks for more, with one request to each broker.
-	followEvery = 200 * time.Millisecond
+	// defaultFetchBytes is compressed bytes, which may grow twentyfold.
+	defaultFetchBytes = 1 << 20
+	// pollWait is the longest that a scan waits for records before it looks up.
+	pollWait = 200 * time.Millisecond
+	// checkEvery is how often a scan that follows, or is stalled, looks at its topics.
+	checkEvery = 2 * time.Second
+	// patience is how long Scan waits for a record that it knows is there.
+	patience = 30 * time.Second
 )
 
 // Scanner reads many partitions as one, in constant memory.
 type Scanner struct {
-	Pool *kafka.Pool
-	// Keep is as in Cursor.
+	*Reader
+	// Keep, if set, passes over the records that it refuses.
 	Keep func(key, value []byte) bool
 	// Progress, if set, is told now and then how many records have been read.
 	Progress func(done, total int64)
-}
-
-// lane is a span that is being read.
-type lane struct {
-	Cursor
-	end     int64
-	fetched []Record
+	// Tick, if set, is called between fetches, several times a second even if
+	// nothing arrives. An error from it ends the scan.
+	Tick func() error
+	// Notice, if set, is told when Kafka or a topic goes away and comes back.
+	Notice func(message string)
+	// FetchBytes bounds what is asked of a broker at once. The default is 1 MiB.
+	FetchBytes int
 }
 
 // Scan visits the records of the spans: each partition's in order, and those of
 // different partitions by the time of publishing. An error from visit ends it.
-func (s Scanner) Scan(ctx context.Context, spans []kafka.Span, visit func(Record) error) error {
-	var lanes []*lane
-	var done, total int64
-	for _, span := range spans {
-		if span.From < span.To {
-			lanes = append(lanes, &lane{Cursor: Cursor{Pool: s.Pool, TopicPartition: span.TopicPartition, Next: span.From, Keep: s.Keep}, end: span.To})
-			total += span.To - span.From
-		}
+// So does a topic that is deleted, or half a minute without a record.
+func (s Scanner) Scan(ctx context.Context, spans []Span, visit func(Record) error) error {
+	spans = slices.DeleteFunc(slices.Clone(spans), func(span Span) bool { return span.From >= span.To })
+	if len(spans) == 0 {
+		return nil
 	}
-	fetchSize := min(max(scanMemory/(len(lanes)+1), 128<<10), 2<<20)
+	return (&scan{Scanner: s, topics: topicsOf(spans), merge: newMerge(spans, false)}).run(ctx, visit)
+}
+
+// Follow visits the records of the spans, and then each that is added to the
+// topics, until ctx ends. It waits for Kafka for as long as it takes, and reads
+// a new partition, or a topic that was created again, from its start.
+func (s Scanner) Follow(ctx context.Context, topics []string, spans []Span, visit func(Record) error) error {
+	return (&scan{Scanner: s, topics: topics, merge: newMerge(spans, true)}).run(ctx, visit)
+}
+
+// scan is one call of Scan or Follow. franz-go follows the leaders and retries.
+type scan struct {
+	Scanner
+	*merge
+	topics []string
+	client *kgo.Client
+	// trouble is why the last check failed.
+	trouble error
+}
+
+func (s *scan) run(ctx context.Context, visit func(Record) error) error {
+	if err := s.connect(); err != nil {
+		return err
+	}
+	defer func() { s.client.Close() }()
+	checked, fetched := time.Now(), time.Now()
 	for {
-		for _, l := range lanes {
-			for len(l.fetched) == 0 && l.Next < l.end {
-				from := l.Next
-				if err := l.fill(ctx, fetchSize); err != nil {
-					return err
-				}
-				if done += min(l.Next, l.end) - from; s.Progress != nil {
-					s.Progress(done, total)
-				}
+		before, _ := s.progress()
+		if err := s.poll(ctx); err != nil {
+			return err
+		}
+		if err := s.drain(visit); err != nil {
+			return err
+		}
+		done, total := s.progress()
+		if done > before {
+			if fetched = time.Now(); s.Progress != nil {
+				s.Progress(done, total)
 			}
 		}
-		if lanes = slices.DeleteFunc(lanes, func(l *lane) bool { return len(l.fetched) == 0 }); len(lanes) == 0 {
+		if s.Tick != nil {
+			if err := s.Tick(); err != nil {
+				return err
+			}
+		}
+		if done == total && !s.following {
 			return nil
 		}
-		first := slices.MinFunc(lanes, func(a, b *lane) int { return a.fetched[0].Published.Compare(b.fetched[0].Published) })
-		if err := visit(first.fetched[0]); err != nil {
-			return err
+		s.throttle()
+		if time.Since(checked) > checkEvery && (s.following || time.Since(fetched) > checkEvery) {
+			if err := s.check(ctx); err != nil {
+				return err
+			}
+			checked = time.Now()
 		}
-		first.fetched = first.fetched[1:]
+		if !s.following && time.Since(fetched) > patience {
+			return fmt.Errorf("reading %s: %w", s.awaited(), cmp.Or(s.trouble, fmt.Errorf("no record came for %s", patience)))
+		}
 	}
 }
 
-func (l *lane) fill(ctx context.Context, maxBytes int) error {
-	from := l.Next
-	records, err := l.Fetch(ctx, maxBytes, 500*time.Millisecond)
-	if errors.Is(err, kafkago.OffsetOutOfRange) { // Retention may have overtaken the scan.
-		if starts, _ := l.Pool.Offsets(ctx, []string{l.TopicPartition.Topic}, kafka.Earliest); starts[l.TopicPartition] > from {
-			l.Next, err = starts[l.TopicPartition], nil
+// connect replaces the client with one that starts where the lanes stand.
+func (s *scan) connect() error {
+	offsets := map[string]map[int32]kgo.Offset{}
+	for _, l := range s.lanes {
+		if offsets[l.Topic] == nil {
+			offsets[l.Topic] = map[int32]kgo.Offset{}
 		}
+		offsets[l.Topic][int32(l.Partition)], l.paused = kgo.NewOffset().At(l.next), false
 	}
-	if err == nil && l.Next == from {
-		err = fmt.Errorf("reading %s: nothing could be read at offset %d, which is before its end", l.TopicPartition, from)
+	size := cmp.Or(s.FetchBytes, defaultFetchBytes)
+	client, err := s.newClient(
+		kgo.ConsumePartitions(offsets), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
+		// A span may end with a transaction's marker, which must be seen to be passed.
+		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
+		kgo.FetchMaxBytes(int32(size)), kgo.FetchMaxPartitionBytes(int32(size/4)), kgo.FetchMaxWait(pollWait),
+		kgo.MaxConcurrentFetches(2), kgo.DisableFetchSessions(),
+	)
+	if err != nil {
+		return err
 	}
-	l.fetched = slices.DeleteFunc(records, func(r Record) bool { return r.Offset >= l.end })
-	return err
+	if s.client != nil {
+		s.client.Close()
+	}
+	s.client = client
+	return nil
 }
 
-// Follow visits the records of the spans, which must cover their topics, and
-// then each that is added, until ctx ends.
-func (s Scanner) Follow(ctx context.Context, spans []kafka.Span, visit func(Record) error) error {
-	for {
-		if err := s.Scan(ctx, spans, visit); err != nil {
-			return err
+func (s *scan) poll(ctx context.Context) error {
+	wait, cancel := context.WithTimeout(ctx, pollWait)
+	defer cancel()
+	fetches := s.client.PollFetches(wait)
+	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		s.add(kafka.TopicPartition{Topic: p.Topic, Partition: int(p.Partition)}, p.Records, s.Keep)
+	})
+	for _, failure := range fetches.Errors() {
+		if errors.Is(failure.Err, kerr.TopicAuthorizationFailed) || errors.Is(failure.Err, kerr.CorruptMessage) {
+			return fmt.Errorf("reading %s: %w", failure.Topic, failure.Err)
 		}
-		s.Progress = nil
-		var topics []string
-		read := map[kafka.TopicPartition]int64{}
-		for _, span := range spans {
-			topics, read[span.TopicPartition] = append(topics, span.Topic), span.To
+		if failure.Topic != "" && !kerr.IsRetriable(failure.Err) {
+			s.notice("reading %s/%d: %v", failure.Topic, failure.Partition, failure.Err)
 		}
-		pause.For(ctx, followEvery)
-		var err error
-		if spans, err = s.Pool.SpansFrom(ctx, slices.Compact(topics), read); err != nil {
-			return err
+	}
+	return ctx.Err()
+}
+
+// throttle stops fetching the partitions that are finished, or far ahead of the others.
+func (s *scan) throttle() {
+	for _, l := range s.lanes {
+		if pause := s.sated(l); pause != l.paused {
+			partition := map[string][]int32{l.Topic: {int32(l.Partition)}}
+			if l.paused = pause; pause {
+				s.client.PauseFetchPartitions(partition)
+			} else {
+				s.client.ResumeFetchPartitions(partition)
+			}
 		}
+	}
+}
+
+// check compares the lanes with the topics as they are now.
+func (s *scan) check(ctx context.Context) error {
+	current, _, err := s.spans(ctx, s.topics, kafka.Earliest, kafka.Latest)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && !kafka.Temporary(err):
+		return err
+	case err != nil && s.trouble == nil:
+		s.notice("waiting for Kafka: %v", err)
+	case err == nil && s.trouble != nil:
+		s.notice("Kafka is back")
+	}
+	if s.trouble = err; err != nil {
+		return nil
+	}
+	deleted := s.dropDeleted(current)
+	if !s.following {
+		if len(deleted) > 0 {
+			return fmt.Errorf("%s was deleted while it was being read", deleted[0].Topic)
+		}
+		return nil
+	}
+	for _, topic := range topicsOf(deleted) {
+		s.notice("%s was deleted; it will be read from its start when it is back", topic)
+	}
+	if added := s.addNew(current); added || len(deleted) > 0 {
+		return s.connect()
+	}
+	return nil
+}
+
+func (s *scan) notice(format string, args ...any) {
+	if s.Notice != nil {
+		s.Notice(fmt.Sprintf(format, args...))
 	}
 }

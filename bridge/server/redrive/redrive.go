@@ -73,13 +73,16 @@ func Run(ctx context.Context, setup *config.Setup, options Options) error {
 		}
 	}
 
-	pool := setup.Kafka.Pool()
-	defer pool.Close()
-	spans, err := pool.Spans(ctx, []string{setup.Topics.Quarantine()}, options.From)
+	reader, err := read.Open(setup.Kafka, kafka.CommandID)
 	if err != nil {
 		return err
 	}
-	return read.Scanner{Pool: pool, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
+	defer reader.Close()
+	spans, err := reader.Spans(ctx, []string{setup.Topics.Quarantine()}, options.From, kafka.Latest)
+	if err != nil {
+		return err
+	}
+	return read.Scanner{Reader: reader, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
 		report := Result{TopicPartition: record.TopicPartition, Offset: record.Offset}
 		events, err := parse(setup.Endpoints, record)
 		if err != nil {

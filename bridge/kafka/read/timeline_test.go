@@ -1,0 +1,88 @@
+package read_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"pgregory.net/rapid"
+
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/test/property"
+	"github.com/hookbus/hookbus/schema"
+)
+
+var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+// delivery is an event in a topic. A topic whose name begins with "redacted" is so.
+func delivery(id, topic string, recordHeaders ...kgo.RecordHeader) read.Delivery {
+	return read.Delivery{
+		Record: read.Record{TopicPartition: kafka.TopicPartition{Topic: topic}, Headers: recordHeaders}, Topics: []string{topic},
+		Event: schema.Event{ID: id, Subject: "s", Time: noon, RecordedTime: noon, Redacted: strings.HasPrefix(topic, "redacted")},
+	}
+}
+
+func TestATimelineNeverContradictsTheOrderingRule(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		timeline := read.Timeline{MaxBytes: 1 << 20}
+		var published []schema.Event
+		for i := range rapid.IntRange(1, 8).Draw(t, "events") {
+			d := delivery(fmt.Sprint(i), "whole")
+			d.Event.Stage, d.Event.Status = rapid.Int32Range(0, 3).Draw(t, "stage"), rapid.SampledFrom([]string{"A", "B"}).Draw(t, "status")
+			if d.Event.RecordedTime = noon.Add(time.Duration(i) * time.Second); rapid.Bool().Draw(t, "timed") {
+				d.Event.TimeSource, d.Event.Time = schema.TimeFromPayload, noon.Add(time.Duration(rapid.IntRange(0, 4).Draw(t, "time"))*time.Second)
+			}
+			timeline.Add(d)
+			published = append(published, d.Event)
+		}
+		steps := timeline.Steps()
+		require.Len(t, steps, len(published))
+		current, certain := read.Current(steps)
+		for i, step := range steps {
+			for _, later := range steps[i+1:] {
+				require.False(t, later.Event.Before(&step.Event))
+			}
+			before := published[:slices.IndexFunc(published, func(e schema.Event) bool { return e.ID == step.Event.ID })]
+			require.Equal(t, slices.ContainsFunc(before, func(e schema.Event) bool { return step.Event.Before(&e) }), step.Late)
+			require.True(t, !certain || step.Event.Status == current.Event.Status || step.Event.Before(&current.Event))
+		}
+	})
+}
+
+func TestOnlyASecondPublicationCountsAsACopy(t *testing.T) {
+	letter := headers.DeadLetter{Error: "no", Group: "g", Topic: "whole"}
+	timeline := read.Timeline{MaxBytes: 1 << 20}
+	for _, d := range []read.Delivery{
+		delivery("a", "redacted"), delivery("a", "whole"), delivery("a", "whole", headers.Redelivery{Group: "g"}.AddTo(nil)...), delivery("a", "failed", letter.AddTo(nil)...),
+		delivery("b", "whole"), delivery("b", "redacted"), delivery("b", "redacted"), delivery("b", "whole"),
+	} {
+		timeline.Add(d)
+	}
+	steps := timeline.Steps()
+	require.Len(t, steps, 2)
+	require.Equal(t, []any{0, 1, false, []string{"redacted", "whole"}, []headers.DeadLetter{letter}},
+		[]any{steps[0].Copies, steps[1].Copies, steps[0].Event.Redacted, steps[0].Topics, steps[0].Failures})
+}
+
+func TestAJoinerPassesEachDeliveryOnOnce(t *testing.T) {
+	var got []string
+	joiner := read.Joiner{Emit: func(d *read.Delivery) error {
+		got = append(got, fmt.Sprint(d.Event.ID, d.Topics, d.Event.Redacted))
+		return nil
+	}}
+	add := func(deliveries ...read.Delivery) {
+		for _, d := range deliveries {
+			require.NoError(t, joiner.Add(d))
+		}
+		require.NoError(t, joiner.Flush())
+	}
+	add(delivery("a", "redacted"), delivery("b", "whole"), delivery("a", "whole"))
+	add(delivery("b", "redacted"), delivery("a", "failed", headers.DeadLetter{Topic: "whole"}.AddTo(nil)...), delivery("a", "whole"))
+	require.Equal(t, []string{"a[redacted whole] false", "b[whole] false", "a[failed] false", "a[whole] false"}, got)
+}
