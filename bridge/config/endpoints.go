@@ -57,7 +57,7 @@ func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err e
 		return err
 	}
 	endpoint.Auth, s.Auth[endpoint.Name] = methods, methods
-	return nil
+	return checkGuessable(options.Options)
 }
 
 // Endpoint finds the endpoint with a name, or else the only one of a provider.

@@ -114,3 +114,28 @@ func TestATopicsSettingsMustLetTheLargestBodyThrough(t *testing.T) {
 	_, err := config.Load(loader(t, "topics: t.yaml", "t.yaml", "topics: [{name: q, families: quarantine, settings: {max.message.bytes: 100000}}]"))
 	require.ErrorContains(t, err, "t.yaml: topics[0].settings.max.message.bytes: must be at least")
 }
+
+func TestAnEndpointNeedsOneCredentialThatCannotBeGuessed(t *testing.T) {
+	for methods, want := range map[string]string{
+		"hmac: {secrets: a}":                                          "hmac.secrets[0]",
+		"hmac: {secrets: [6f1d0c84b7e2a953, hunter2]}":                "hmac.secrets[1]",
+		"hmac: {secrets: xxxxxxxxxxxxxxxx}":                           "hmac.secrets[0]",
+		"hmac: {secrets: Your-Webhook-Secret-Here}":                   "hmac.secrets[0]",
+		"hmac: {secrets: '1234567890123'}, allow: 10.0.0.0/8":         "hmac.secrets[0]",
+		"basic: {username: 6f1d0c84b7e2a953, password: changeme1234}": "basic.password[0]",
+		"api_key: {keys: a, secrets: b}":                              "api_key.secrets[0]",
+		"headers: [{name: a, values: b}]":                             "headers[0].values[0]",
+
+		signed: "",
+		"hmac: {secrets: a}, api_key: {keys: b, secrets: 6f1d0c84b7e2a953}":       "",
+		"hmac: {secrets: a}, oauth2: {issuer: 'https://id.example', audience: a}": "",
+	} {
+		_, err := config.Load(loader(t, endpoint(methods)))
+		if want == "" {
+			require.NoError(t, err, methods)
+			continue
+		}
+		require.ErrorContains(t, err, "endpoints[0]."+want+": could be guessed", methods)
+		require.NotContains(t, err.Error(), "hunter2")
+	}
+}

@@ -90,7 +90,7 @@ func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "kafka:\n  create_topics: false\n  brokers: [\"a:1\", \"b:2\"]\ndedupe:\n  window: 10d\nendpoints:\n  - name: yuno\n    provider: yuno\n" +
-		"    hmac:\n      secrets: [\"0123\", \"1e3\", \"true\", \"é,b\", \"file:secret\"]\n"
+		"    hmac:\n      secrets: [\"0123\", \"1e3\", \"true\", \"é,b\", \"file:secret\"]\n    headers: {name: a, values: 6f1d0c84b7e2a953}\n"
 	want, err := config.Load(loader(t, clean, "secret", "from a file"))
 	require.NoError(t, err)
 	require.Equal(t, []secret.Value{"0123", "1e3", "true", "é,b", "from a file"}, want.Config.Endpoints[0].HMAC.Secrets)
@@ -117,7 +117,7 @@ func TestFlagsWinOverVariablesOverTheFile(t *testing.T) {
 	t.Setenv("HOOKBUS_LISTEN", ":2")
 	t.Setenv("HOOKBUS_KAFKA_BROKERS", "a:2,b:2")
 	t.Setenv("HOOKBUS_KAFKA_TLS_ENABLED", "true")
-	t.Setenv("HOOKBUS_PAYLEAD_HMAC_SECRET", "a,b")
+	t.Setenv("HOOKBUS_PAYLEAD_HMAC_SECRET", "6f1d0c84,b7e2a953")
 	t.Setenv("PASSWORD", "hunter2")
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.String("listen", "", "")
@@ -134,7 +134,7 @@ func TestFlagsWinOverVariablesOverTheFile(t *testing.T) {
 	require.NotNil(t, setup.Kafka.TLS)
 	require.EqualValues(t, "redis://:hunter2@host", c.Redis.URL)
 	require.Len(t, c.Endpoints, 1)
-	require.Equal(t, []secret.Value{"a,b"}, c.Endpoints[0].HMAC.Secrets)
+	require.Equal(t, []secret.Value{"6f1d0c84,b7e2a953"}, c.Endpoints[0].HMAC.Secrets)
 
 	marshalled, err := json.Marshal(c)
 	require.NoError(t, err)

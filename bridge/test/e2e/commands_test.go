@@ -54,7 +54,7 @@ func TestDevNeedsNothingElseAndKeepsItsRecords(t *testing.T) {
 	requireFails(t, run("dev", "--kafka-listen", "192.0.2.1:9092"), "loopback only")
 
 	other := filepath.Join(dir, "other.yaml")
-	require.NoError(t, os.WriteFile(other, []byte("endpoints: [{name: yuno, provider: yuno, hmac: {secrets: x}, api_key: {keys: hunter2, secrets: hunter2}}]"), 0o600))
+	require.NoError(t, os.WriteFile(other, []byte("endpoints: [{name: yuno, provider: yuno, hmac: {secrets: 6f1d0c84b7e2a953}, api_key: {keys: hunter2, secrets: hunter2}}]"), 0o600))
 	requireFails(t, run(append(suggested("send"), "--config", other)...), "401")
 	require.Contains(t, dev.Output(), "the signature matches none of the endpoint's secrets")
 	requireFails(t, run(suggested("verify")...), "No configured secret matches")

@@ -147,14 +147,14 @@ func TestSecretsAndCertificatesRotateWithNoLostDelivery(t *testing.T) {
 	config := func(secrets string) string {
 		return "{tls: {cert: mount/tls.crt, key: mount/tls.key}, endpoints: [{name: yuno, provider: yuno, hmac: {secrets: [" + secrets + "]}}]}"
 	}
-	d, authority := deploy(t, config("'file:mount/secret', constant")), servers.NewAuthority()
+	d, authority := deploy(t, config("'file:mount/secret', never-rotated")), servers.NewAuthority()
 	mount := func(version, value string) { // As Kubernetes does it.
 		writePair(d, version+"/tls", authority.Issue(version, time.Hour))
 		d.Write(version+"/secret", value+"\n")
 		require.NoError(t, os.Symlink(version, filepath.Join(d.Dir, "next")))
 		require.NoError(t, os.Rename(filepath.Join(d.Dir, "next"), filepath.Join(d.Dir, "mount")))
 	}
-	mount("first", "old")
+	mount("first", "before-rotation")
 	r := d.Serve()
 	trust, err := tlsconfig.Client{CA: authority.PEM}.Config()
 	require.NoError(t, err)
@@ -168,18 +168,18 @@ func TestSecretsAndCertificatesRotateWithNoLostDelivery(t *testing.T) {
 	var done atomic.Bool
 	var traffic sync.WaitGroup
 	traffic.Go(func() {
-		for !done.Load() && assert.Equal(t, 200, status(t, r, signedWith(t, "constant"))) {
+		for !done.Load() && assert.Equal(t, 200, status(t, r, signedWith(t, "never-rotated"))) {
 			time.Sleep(10 * time.Millisecond)
 		}
 	})
 	defer traffic.Wait()
 	defer done.Store(true)
 	state := func() []any {
-		return []any{served(), status(t, r, signedWith(t, "old")), status(t, r, signedWith(t, "new"))}
+		return []any{served(), status(t, r, signedWith(t, "before-rotation")), status(t, r, signedWith(t, "after-rotation"))}
 	}
 
 	require.Equal(t, []any{"first", 200, 401}, state())
-	mount("second", "new")
+	mount("second", "after-rotation")
 	r.AwaitLog("configuration reloaded")
 	require.Equal(t, []any{"second", 401, 200}, state())
 
@@ -189,7 +189,7 @@ func TestSecretsAndCertificatesRotateWithNoLostDelivery(t *testing.T) {
 	r.Process.Signal(syscall.SIGHUP)
 	require.Eventually(t, func() bool { return r.Metric(`hookbus_config_reloads_total{result="failed"}`) >= 2 }, harness.Patience, harness.Tick)
 
-	d.Configure("{limits: {body: 1KiB}, " + config("old, new, constant")[1:])
+	d.Configure("{limits: {body: 1KiB}, " + config("before-rotation, after-rotation, never-rotated")[1:])
 	r.AwaitLog(`"some changes take a restart","keys":["limits"]`)
 	require.Equal(t, []any{"third", 200, 200}, state())
 	require.Positive(t, r.Metric(`hookbus_secret_matches_total{credential="hmac",endpoint="yuno",index="0"}`))

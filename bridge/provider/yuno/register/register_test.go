@@ -156,7 +156,7 @@ func (y *yuno) register(methods string, args ...string) harness.Output {
 
 func TestRegisterShowsThenCreatesAndIsHarmlessTwice(t *testing.T) {
 	y := newYuno(t)
-	const methods = `hmac: {secrets: [hunter1, old]}, api_key: {keys: hunter2, secrets: hunter3},
+	const methods = `hmac: {secrets: [hunter1-6f1d0c84, old]}, api_key: {keys: hunter2, secrets: hunter3},
   oauth2: {issuer: "https://id.example", client_id: yuno, client_secret: hunter4, token_url: "https://id.example/token", scope: hooks, header: x-token}`
 	preview := y.register(methods).Stdout
 	require.Regexp(t, `url +- +https://hooks.example/webhooks/live`, preview)
@@ -166,7 +166,7 @@ func TestRegisterShowsThenCreatesAndIsHarmlessTwice(t *testing.T) {
 
 	require.Zero(t, y.register(methods, "--execute").Code)
 	require.Subset(t, y.webhooks[0], object{
-		"name": "hookbus-live", "url": "https://hooks.example/webhooks/live", "hmac_client_secret": "hunter1", "api_key": "hunter2", "secret": "hunter3",
+		"name": "hookbus-live", "url": "https://hooks.example/webhooks/live", "hmac_client_secret": "hunter1-6f1d0c84", "api_key": "hunter2", "secret": "hunter3",
 		"oauth2_client_secret": "hunter4", "oauth2_scope": "hooks", "oauth2_authorization_name": "X-Token", "report_triggers": []any{"CREATE", "UPDATE"},
 	})
 	first := maps.Clone(y.webhooks[0])
@@ -183,10 +183,10 @@ func TestRegisterTakesOverByURLAndChangesOnlyWhatDiffers(t *testing.T) {
 			"payment_triggers": []string{"REFUND", "PRECHARGEBACK"}, "subscription_triggers": []string{"CLOSE_TO_RENEWAL"}, "renewal_days": 3,
 		},
 	}
-	out := y.register("hmac: {secrets: hunter1}", "--events", "payment.refund,payment.pre_chargeback,report", "--execute")
+	out := y.register("hmac: {secrets: hunter1-6f1d0c84}", "--events", "payment.refund,payment.pre_chargeback,report", "--execute")
 	require.Contains(t, out.Stdout, "left as they are: api_key")
 	require.Equal(t, []string{"PATCH account_id clear_renewal_days hmac_client_secret name report_triggers state subscription_triggers"}, y.writes)
-	require.Subset(t, y.webhooks[1], object{"state": "ACTIVE", "api_key": "kept", "hmac_client_secret": "hunter1", "subscription_triggers": []any{}})
+	require.Subset(t, y.webhooks[1], object{"state": "ACTIVE", "api_key": "kept", "hmac_client_secret": "hunter1-6f1d0c84", "subscription_triggers": []any{}})
 }
 
 func TestRegisterKeepsTriggersThatItDoesNotKnowUnlessEventsAreNamed(t *testing.T) {
@@ -201,14 +201,14 @@ func TestRegisterKeepsTriggersThatItDoesNotKnowUnlessEventsAreNamed(t *testing.T
 
 func TestRegisterExplainsRefusals(t *testing.T) {
 	y := newYuno(t)
-	const hmac = "hmac: {secrets: hunter1}"
+	const hmac = "hmac: {secrets: hunter1-6f1d0c84}"
 	fails := func(want, methods string, args ...string) {
 		out := y.register(cmp.Or(methods, hmac), append(args, "--execute")...)
 		require.Equal(t, 1, out.Code)
 		require.Contains(t, out.Stderr, want)
 	}
-	fails("Yuno's mask", "hmac: {secrets: '***'}")
-	fails("Yuno cannot send", "basic: {username: a, password: b}")
+	fails("Yuno's mask", hmac+", api_key: {keys: '***', secrets: '***'}")
+	fails("Yuno cannot send", "basic: {username: a, password: 6f1d0c84b7e2a953}")
 	fails("needs token_url", "oauth2: {issuer: 'https://id.example', audience: a}")
 	fails(`no trigger for "payout"`, "", "--events", "payout")
 	fails("--url: give the public https URL", "", "--url", "http://hooks.example")
