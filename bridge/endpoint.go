@@ -14,6 +14,8 @@ type Endpoint struct {
 	Auth     Authenticator
 	// Environment is that of the events whose payload names none. It may be empty.
 	Environment schema.Environment
+	// MaxBody is the most that a compressed body may inflate to.
+	MaxBody int
 	// Families has the topics that list each family. Routes chooses among them.
 	Families map[string][]Route
 }

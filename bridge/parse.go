@@ -46,6 +46,13 @@ func Parse(payload Payload) []Event {
 // parse also returns the text that the provider expects in a 200, if any.
 func parse(payload Payload) (events []Event, reply string) {
 	provider := payload.Endpoint.Provider
+	if Compressed(payload.Body) {
+		plain, err := inflate(payload.Body, payload.Endpoint.MaxBody)
+		if err != nil {
+			return []Event{quarantine(payload, err)}, provider.Reply
+		}
+		payload.Body = plain
+	}
 	if provider.Batch != nil && payload.Kept.Get(KeptBatch) == "" {
 		return provider.Batch.parse(payload), provider.Reply
 	}

@@ -33,7 +33,7 @@ var endpointName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,62}$`)
 // addEndpoint returns as much of the endpoint as is in order, with the mistakes.
 func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
 	options.Name = strings.ToLower(options.Name)
-	endpoint := &bridge.Endpoint{Name: options.Name, Environment: schema.Environment(strings.ToLower(options.Environment))}
+	endpoint := &bridge.Endpoint{Name: options.Name, MaxBody: int(s.Config.Limits.Body), Environment: schema.Environment(strings.ToLower(options.Environment))}
 	var mistakes []error
 	if !endpointName.MatchString(endpoint.Name) {
 		mistakes = append(mistakes, errors.New("name: give a name of up to 63 letters, digits, dots, hyphens and underscores; it ends the URL"))

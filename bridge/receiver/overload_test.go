@@ -179,3 +179,18 @@ func TestUnfinishedHandshakesGiveWayToo(t *testing.T) {
 		require.Less(t, time.Since(began), 3*time.Second)
 	})
 }
+
+func TestACompressedBodyCountsAtTheSizeThatItMayInflateTo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := start(t, "limits: {body: 64KiB, in_flight: 256KiB}")
+		f.kafka.delay.Store(int64(time.Second))
+		request, began := f.signed(servers.Gzip(event(1000))), time.Now()
+		for range 4 {
+			go f.dial().send(request).status()
+		}
+		synctest.Wait()
+		require.Equal(t, 200, f.post(request))
+		require.Equal(t, 2*time.Second, time.Since(began))
+		require.EqualValues(t, 5, f.metric(`deliveries_total{endpoint="yuno",family="other",outcome="published"}`))
+	})
+}
