@@ -2,9 +2,14 @@ package consumer
 
 import (
 	"context"
-	"sync"
+	"strings"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
 
@@ -13,85 +18,34 @@ const (
 	saveGap = 5 * time.Millisecond
 	// commitGap is the least time between two commits of a partition.
 	commitGap     = 250 * time.Millisecond
-	finishTimeout = 5 * time.Second
+	commitTimeout = 5 * time.Second
+	// topicIDLabel begins a commit's metadata. Kafka stores it, so it can never change.
+	topicIDLabel = "topic-id="
 )
 
 // checkpoint records a partition's progress beside the handler: first in the
 // group's memory, then in Kafka, so that nothing committed is unremembered.
 type checkpoint struct {
-	partition *partition
-	commit    func(offset int64) error
-	advanced  chan struct{}
-	committed int64
-
-	saving   sync.Mutex // held across a write, so that writes keep their order
-	mu       sync.Mutex
-	notes    []note
-	finished int64
-}
-
-func newCheckpoint(p *partition, commit func(int64) error) *checkpoint {
-	return &checkpoint{partition: p, commit: commit, advanced: make(chan struct{}, 1)}
-}
-
-// advance says that all before an offset is settled.
-func (c *checkpoint) advance(finished int64, notes []note) {
-	c.mu.Lock()
-	c.finished, c.notes = finished, append(c.notes, notes...)
-	c.mu.Unlock()
-	select {
-	case c.advanced <- struct{}{}:
-	default:
-	}
-}
-
-// save writes the notes, and returns the offset that may then be committed.
-func (c *checkpoint) save(ctx context.Context) (int64, error) {
-	c.saving.Lock()
-	defer c.saving.Unlock()
-	c.mu.Lock()
-	notes, finished := c.notes, c.finished
-	c.mu.Unlock()
-	if len(notes) == 0 {
-		return finished, nil
-	}
-	if err := c.partition.memory.remember(ctx, c.partition.scope, notes); err != nil {
-		return 0, err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.notes = c.notes[len(notes):]
-	return finished, nil
-}
-
-func (c *checkpoint) commitUpTo(offset int64) error {
-	if offset == c.committed {
-		return nil
-	}
-	err := c.commit(offset)
-	if err == nil {
-		c.committed = offset
-	}
-	return err
+	*partition
+	committed sequence.Progress
 }
 
 func (c *checkpoint) run(ctx context.Context) error {
 	var commitDue <-chan time.Time // nil while all is committed
-	var saved int64
+	var saved sequence.Progress
 	for pause.For(ctx, saveGap) {
 		select {
 		case <-ctx.Done():
-		case <-c.advanced:
-			if err := c.partition.persist(ctx, "writing the group's memory", func() (err error) {
-				saved, err = c.save(ctx)
+		case <-c.queue.Advanced():
+			if err := c.persist(ctx, "writing the group's memory", func() (err error) {
+				saved, err = c.queue.Save(ctx)
 				return err
 			}); err != nil {
 				return err
 			}
 		case <-commitDue:
-			// A rebalance fails it too, and ends the generation.
-			if err := c.commitUpTo(saved); err != nil {
-				c.partition.Logger.Warn("committing", "partition", c.partition.place.String(), "error", err)
+			if err := c.commit(ctx, saved); err != nil && ctx.Err() == nil {
+				c.warn("committing", err, "partition", c.place.String())
 			}
 			commitDue = nil
 		}
@@ -104,13 +58,55 @@ func (c *checkpoint) run(ctx context.Context) error {
 
 // finish makes the last checkpoint, though ctx has ended.
 func (c *checkpoint) finish(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	offset, err := c.save(ctx)
+	progress, err := c.queue.Save(ctx)
 	if err == nil {
-		err = c.commitUpTo(offset)
+		err = c.commit(ctx, progress)
 	}
 	if err != nil {
-		c.partition.Logger.Warn("the last events were not committed, and will come again", "partition", c.partition.place.String(), "error", err)
+		c.Logger.Warn("the last events were not committed, and will come again", "partition", c.place.String(), "error", err)
 	}
+}
+
+func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (err error) {
+	if progress == c.committed {
+		return nil
+	}
+	if c.lost.Load() {
+		return kerr.UnknownMemberID
+	}
+	// Cancelling a request would drop the connection that other partitions commit on.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
+	defer cancel()
+	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
+		for _, topic := range request.Topics {
+			topic.Partitions[0].Metadata = new(c.commitMetadata())
+		}
+		return nil
+	})
+	offsets := map[string]map[int32]kgo.EpochOffset{c.place.Topic: {int32(c.place.Partition): {Epoch: progress.Epoch, Offset: progress.Offset}}}
+	c.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, failure error) {
+		if err = failure; err != nil {
+			return
+		}
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				err = kerr.ErrorForCode(partition.ErrorCode)
+			}
+		}
+	})
+	if err == nil {
+		c.committed = progress
+	}
+	return err
+}
+
+func (p *partition) commitMetadata() string { return topicIDLabel + p.cluster.topicIDs[p.place.Topic] }
+
+// namesAnotherTopic takes a commit's metadata. A commit that names no topic, as
+// those of other clients and of tools do not, is believed.
+func (p *partition) namesAnotherTopic(metadata string) bool {
+	id, labelled := strings.CutPrefix(metadata, topicIDLabel)
+	return labelled && id != "" && metadata != p.commitMetadata()
 }

@@ -13,12 +13,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path"
 	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/segmentio/kafka-go/sasl"
 
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -29,25 +31,48 @@ type Event struct {
 	Topic     string
 	Partition int
 	Offset    int64
+	// Value is the record's value: the envelope as the bridge wrote it.
+	Value []byte
 	// TraceParent continues the bridge's trace, when it has one.
 	TraceParent string
 
 	// Stale is set when a later event of the resource has been handled. The event
 	// is still a fact, such as a refund, but its status is not the current one.
 	Stale bool
-	// UnknownOrder is set when the payload has no time. Such an event is never
-	// Stale, and never makes another so.
+	// UnknownOrder is set when the ordering rule cannot tell whether the event
+	// is the resource's latest. Ask the provider for the current state.
 	UnknownOrder bool
 	// Redelivered is set when the group has handled this event before, as in a
 	// replay: a ledger rebuilds from it, a notifier keeps quiet. A crash just
 	// after the handler returns can bring an event back without the mark.
 	Redelivered bool
+	// DeadLetter is set on an event read from a dead-letter topic. That topic does
+	// not show what happened since, so the event is both Stale and UnknownOrder.
+	DeadLetter *DeadLetter
 }
 
-// Handler finishes an event by returning nil; after an error it is called
-// again. It is called concurrently for different partitions, and should return
-// soon after ctx ends, which means a shutdown or a rebalance.
+// DeadLetter says why a group gave up on a record, and where the record was. Its
+// fields are Error, Group, Topic, Partition and Offset.
+type DeadLetter = headers.DeadLetter
+
+// Handler finishes an event by returning nil; after an error or a panic it is
+// called again. It is called concurrently for different partitions, and should
+// return soon after ctx ends, which means a shutdown or a rebalance.
 type Handler func(ctx context.Context, event Event) error
+
+// RetryAfter returns a handler's error that asks for a wait before the next
+// attempt, as HTTP's Retry-After does. The wait is at least Config.Backoff and
+// at most an hour.
+func RetryAfter(err error, delay time.Duration) error {
+	return &delayedError{cmp.Or(err, errors.New("not now")), delay}
+}
+
+type delayedError struct {
+	error
+	delay time.Duration
+}
+
+func (e *delayedError) Unwrap() error { return e.error }
 
 // Config describes a consumer. Brokers, Group and Topics are required.
 type Config struct {
@@ -59,6 +84,13 @@ type Config struct {
 	// Group is the consumer group. A new one starts from the oldest event.
 	Group  string
 	Topics []string
+	// Types, if set, are the only event types that the handler gets. A pattern may
+	// have wildcards, as in yuno.payment.*. Other events still make older ones Stale.
+	Types []string
+
+	// Concurrency is how many events of one partition may be with the handler at
+	// once, 1 by default. Each resource's events still come one at a time, in order.
+	Concurrency int
 
 	// Window is how long an event is held for earlier ones to catch up, and so
 	// is added to its latency. The default is one second; below zero, none.
@@ -74,7 +106,8 @@ type Config struct {
 
 	// DeadLetterTopic, which must exist, takes the events that have failed
 	// MaxAttempts times and the records that are not envelopes. Without it, a
-	// failing event is retried for ever, and holds up its partition.
+	// failing event is retried for ever, and holds up its partition. With
+	// Concurrency, other resources first run up to 16 MiB ahead of it.
 	DeadLetterTopic string
 	// MaxAttempts is 8 by default, which takes about 13 seconds.
 	MaxAttempts int
@@ -89,6 +122,8 @@ type Config struct {
 	SessionTimeout time.Duration
 	// Logger is slog.Default() by default.
 	Logger *slog.Logger
+	// Monitor, if set, is kept up to date for metrics and probes. Each Run needs its own.
+	Monitor *Monitor
 }
 
 // CorruptRecord is a record that is not an envelope. It is an error.
@@ -110,23 +145,47 @@ func (r *CorruptRecord) Unwrap() error { return r.Err }
 // waits out failures of Kafka and Redis, and returns an error only for what
 // needs a person: a bad Config, a refusal by Kafka, or a *CorruptRecord.
 func Run(ctx context.Context, config Config, handler Handler) error {
-	switch {
-	case len(config.Brokers) == 0 || config.Group == "" || len(config.Topics) == 0 || handler == nil:
-		return errors.New("consumer: Brokers, Group, Topics and a handler are required")
-	case config.Remember < 0 || config.MaxAttempts < 0 || config.Backoff < 0 || config.SessionTimeout < 0:
-		return errors.New("consumer: Remember, MaxAttempts, Backoff and SessionTimeout must not be negative")
-	case slices.Contains(config.Topics, config.DeadLetterTopic):
-		return errors.New("consumer: DeadLetterTopic must not be among Topics")
+	if handler == nil {
+		return errors.New("consumer: a handler is required")
 	}
-	config.Window = max(cmp.Or(config.Window, time.Second), 0)
-	config.Remember = cmp.Or(config.Remember, 30*24*time.Hour)
-	config.MaxAttempts = cmp.Or(config.MaxAttempts, 8)
-	config.Backoff = cmp.Or(config.Backoff, 100*time.Millisecond)
-	config.SessionTimeout = cmp.Or(config.SessionTimeout, 30*time.Second)
-	config.Logger = cmp.Or(config.Logger, slog.Default()).With("group", config.Group)
-
-	if err := newMember(config, handler).run(ctx); err != nil {
+	err := config.validate()
+	if err == nil {
+		err = newMember(config.withDefaults(), handler).run(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("consumer: %w", err)
 	}
 	return nil
+}
+
+func (c Config) validate() error {
+	switch {
+	case len(c.Brokers) == 0 || c.Group == "" || len(c.Topics) == 0:
+		return errors.New("set Brokers, Group and Topics")
+	case c.Remember < 0 || c.MaxAttempts < 0 || c.Backoff < 0 || c.SessionTimeout < 0 || c.Concurrency < 0:
+		return errors.New("none of Remember, MaxAttempts, Backoff, SessionTimeout and Concurrency may be negative")
+	case slices.Contains(c.Topics, ""):
+		return errors.New("a name in Topics is empty")
+	case slices.Contains(c.Topics, c.DeadLetterTopic):
+		return errors.New("DeadLetterTopic must not be among Topics")
+	}
+	for _, pattern := range c.Types {
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
+			return fmt.Errorf("%q in Types is not a type, or a pattern such as yuno.payment.*", pattern)
+		}
+	}
+	return nil
+}
+
+func (c Config) withDefaults() Config {
+	c.Topics = slices.Compact(slices.Sorted(slices.Values(c.Topics)))
+	c.Concurrency = cmp.Or(c.Concurrency, 1)
+	c.Window = max(cmp.Or(c.Window, time.Second), 0)
+	c.Remember = cmp.Or(c.Remember, 30*24*time.Hour)
+	c.MaxAttempts = cmp.Or(c.MaxAttempts, 8)
+	c.Backoff = cmp.Or(c.Backoff, 100*time.Millisecond)
+	c.SessionTimeout = cmp.Or(c.SessionTimeout, 30*time.Second)
+	c.Logger = cmp.Or(c.Logger, slog.Default()).With("group", c.Group)
+	c.Monitor = cmp.Or(c.Monitor, new(Monitor))
+	return c
 }

@@ -143,9 +143,9 @@ func (g *group) rewind() {
 
 func TestEventsAreReorderedMarkedAndReplayed(t *testing.T) {
 	g := newGroup(t, 1)
-	g.publish("a3", "a1", "b1", "a2", "a1", "a?")
+	g.publish("a3", "a1", "b1", "a2", "a1", "c?")
 	stop := g.start(nil)
-	require.Equal(t, []string{"a1", "a2", "a3", "b1", "a?+unknown"}, g.take(5))
+	require.Equal(t, []string{"a1", "a2", "a3", "b1", "c?+unknown"}, g.take(5))
 	require.NoError(t, stop())
 	require.Zero(t, g.lag())
 
@@ -156,7 +156,7 @@ func TestEventsAreReorderedMarkedAndReplayed(t *testing.T) {
 
 	g.rewind()
 	g.start(nil)
-	require.Equal(t, []string{"a0+again", "a1+again", "a2+again", "a3+again", "b1+again", "a?+unknown+again", "a4+again"}, g.take(7))
+	require.Equal(t, []string{"a0+again", "a1+again", "a2+again", "a3+again", "b1+again", "c?+unknown+again", "a4+again"}, g.take(7))
 }
 
 func TestWithoutRedisTheProcessRemembers(t *testing.T) {

@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,122 +8,69 @@ import (
 	"sync"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kerr"
 
+	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
-const maxBackoff = 30 * time.Second
+const (
+	maxBackoff = 30 * time.Second
+	// repeatEvery is how often lasting trouble is logged.
+	repeatEvery = 20 * time.Second
+)
 
-// member is this process's place in the group.
+// errStartOver is wrapped by whatever ends a session that a new one should follow.
+var errStartOver = errors.New("joining the group again")
+
+// member is this process's place in the group, over all its sessions.
 type member struct {
 	Config
-	handler    Handler
-	connection kafka.Connection
-	pool       *kafka.Pool
-	memory     memory
-	clusterID  string
-	deadLetter *kafkago.Writer
+	handler Handler
+	memory  sequence.Memory
+
+	mu     sync.Mutex
+	warned map[string]time.Time
 }
 
 func newMember(config Config, handler Handler) *member {
-	m := &member{Config: config, handler: handler, connection: kafka.Connection{Brokers: config.Brokers, TLS: config.TLS, SASL: config.SASL}}
-	m.pool = m.connection.Pool()
+	m := &member{Config: config, handler: handler, warned: map[string]time.Time{}}
 	if config.Redis != nil {
-		m.memory = redisMemory{config.Redis, config.Remember}
+		m.memory = sequence.InRedis(config.Redis, config.Remember)
 	} else {
-		m.memory = newLocalMemory()
+		m.memory = sequence.InProcess()
 	}
 	return m
 }
 
-func (m *member) run(parent context.Context) error {
-	defer m.pool.Close()
-	ctx, fail := context.WithCancelCause(parent)
-	defer fail(nil)
-	if m.DeadLetterTopic != "" {
-		client, closeClient := m.connection.Client()
-		defer closeClient()
-		m.deadLetter = &kafkago.Writer{
-			Addr: client.Addr, Transport: client.Transport, Topic: m.DeadLetterTopic,
-			Balancer: kafkago.Murmur2Balancer{}, RequiredAcks: kafkago.RequireAll, BatchSize: 1, BatchBytes: 128 << 20, MaxAttempts: 1,
-		}
-		defer m.deadLetter.Close()
-	}
-
-	// A group that is joined before its topics exist may never be given them.
-	err := m.persist(ctx, "waiting for the topics", func() error { return m.findTopics(ctx) })
-	if err == nil {
-		err = m.follow(ctx, fail)
-	}
-	if parent.Err() != nil {
-		return nil
-	}
-	return cmp.Or(context.Cause(ctx), err)
-}
-
-func (m *member) findTopics(ctx context.Context) error {
-	names := slices.Clone(m.Topics)
-	if m.DeadLetterTopic != "" {
-		names = append(names, m.DeadLetterTopic)
-	}
-	layout, err := m.pool.Metadata(ctx, names)
-	if err != nil {
-		return err
-	}
-	m.clusterID = layout.ClusterID
-	for name, topic := range layout.Topics {
-		if topic.Err != nil {
-			return fmt.Errorf("%s: %w", name, topic.Err)
-		}
-	}
-	return nil
-}
-
-// follow works through each assignment that the group gives this member.
-func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error {
-	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
-		ID: m.Group, Brokers: m.Brokers, Dialer: m.connection.Dialer(), Topics: m.Topics,
-		StartOffset: kafkago.FirstOffset, WatchPartitionChanges: true, JoinGroupBackoff: time.Second,
-		SessionTimeout: m.SessionTimeout, HeartbeatInterval: min(m.SessionTimeout/4, time.Second),
-	})
-	if err != nil {
-		return err
-	}
-	defer group.Close() // It waits for the partitions, and so for their last commits.
+func (m *member) run(ctx context.Context) error {
 	for {
-		generation, err := group.Next(ctx)
-		switch {
-		case ctx.Err() != nil:
+		err := runSession(ctx, m)
+		if ctx.Err() != nil {
 			return nil
-		case errors.Is(err, kafkago.GroupAuthorizationFailed), errors.Is(err, kafkago.InvalidSessionTimeout), errors.Is(err, kafkago.InconsistentGroupProtocol):
+		}
+		if !errors.Is(err, errStartOver) {
+			m.Monitor.noteError(err)
 			return err
-		case err != nil:
-			m.Logger.Warn("joining the group", "error", err)
-			continue
 		}
-		var partitions sync.WaitGroup
-		assigned, revoke := context.WithCancel(ctx)
-		for topic, assignments := range generation.Assignments {
-			for _, assignment := range assignments {
-				p := newPartition(m, generation, kafka.TopicPartition{Topic: topic, Partition: assignment.ID})
-				partitions.Go(func() {
-					if err := p.run(assigned, assignment.Offset); assigned.Err() == nil {
-						fail(err)
-					}
-				})
-			}
-		}
-		// kafka-go rejoins once this returns. Were the generation over already it
-		// would not wait, so the loop does too: two must never share a partition.
-		generation.Start(func(current context.Context) {
-			<-current.Done()
-			revoke()
-			partitions.Wait()
-		})
-		<-assigned.Done()
-		partitions.Wait()
+		m.Logger.Warn("starting over", "reason", err)
+		pause.For(ctx, 100*time.Millisecond)
+	}
+}
+
+// warn reports trouble that the member is waiting out.
+func (m *member) warn(message string, err error, attributes ...any) {
+	m.Monitor.noteError(fmt.Errorf("%s: %w", message, err))
+	key := message + fmt.Sprint(attributes...)
+	m.mu.Lock()
+	due := time.Since(m.warned[key]) >= repeatEvery
+	if due {
+		m.warned[key] = time.Now()
+	}
+	m.mu.Unlock()
+	if due {
+		m.Logger.Warn(message, append(attributes, "error", err)...)
 	}
 }
 
@@ -133,12 +79,28 @@ func (m *member) follow(ctx context.Context, fail context.CancelCauseFunc) error
 func (m *member) persist(ctx context.Context, doing string, step func() error) error {
 	for wait := (pause.Backoff{Next: 100 * time.Millisecond, Max: 5 * time.Second}); ; {
 		err := step()
-		if err == nil || ctx.Err() != nil || !kafka.Temporary(err) {
+		if err == nil || ctx.Err() != nil || needsPerson(err) {
 			return err
 		}
-		m.Logger.Warn(doing, "error", err)
+		m.warn(doing, err)
 		if !wait.Wait(ctx) {
 			return ctx.Err()
 		}
 	}
+}
+
+// refusals are the error codes that no waiting mends. Kafka calls many more not
+// retriable, such as UNKNOWN_SERVER_ERROR, that pass with the fault behind them.
+var refusals = []*kerr.Error{
+	kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
+	kerr.TopicAuthorizationFailed, kerr.GroupAuthorizationFailed,
+	kerr.InvalidTopicException, kerr.InvalidGroupID, kerr.InvalidSessionTimeout,
+	kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord,
+}
+
+func needsPerson(err error) bool {
+	if code, ok := errors.AsType[*kerr.Error](err); ok {
+		return slices.Contains(refusals, code)
+	}
+	return !kafka.Temporary(err)
 }

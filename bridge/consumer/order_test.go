@@ -1,9 +1,8 @@
-package consumer
+package consumer_test
 
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"testing"
 	"time"
@@ -11,86 +10,106 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/consumer/consumertest"
 	"github.com/hookbus/hookbus/bridge/test/property"
-	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
 
-// Keys already in Redis have these names and values. The scope was computed in Python.
-func TestStoredMemoryNeverChanges(t *testing.T) {
-	require.Equal(t, "7Dhx-TLIqGa_GOFs", scopeOf("cluster", "ledger", kafka.TopicPartition{Topic: "payments", Partition: 2}))
-
-	client, scope, at := servers.Get(t).Redis(t), servers.Unique(), time.Date(2026, 3, 1, 10, 0, 0, 5, time.UTC)
-	require.NoError(t, redisMemory{client, time.Minute}.remember(t.Context(), scope, []note{{id: "e", offset: 7}, {key: "p", offset: 7, newest: at}}))
-	require.Equal(t, "7", client.Get(t.Context(), "hbc:{"+scope+"}:i:e").Val())
-	require.Equal(t, 7.0, client.ZScore(t.Context(), "hbc:{"+scope+"}:r:p", "2026-03-01T10:00:00.000000005Z@7").Val())
-	require.Positive(t, client.TTL(t.Context(), "hbc:{"+scope+"}:r:p").Val())
+// store knows one payment's status, or that it had to ask.
+type store struct {
+	status    string
+	refreshed bool
 }
 
-// pass reads a log from an offset, fetching and releasing in any rhythm, and
-// checks at each step that nothing unfinished could be committed.
-func pass(t *rapid.T, m memory, scope string, log []schema.Event, from int) (handled []Event) {
-	p := &partition{scope: scope, window: newWindow(time.Hour), member: &member{
-		memory: m, Config: Config{Logger: slog.Default()},
-		handler: func(_ context.Context, e Event) error { handled = append(handled, e); return nil },
-	}}
-	p.checkpoint = newCheckpoint(p, nil)
-	for next := from; next < len(log) || len(p.window.queue) > 0; {
-		if next == len(log) || len(p.window.queue) > 0 && rapid.Bool().Draw(t, "release") {
-			require.NoError(t, p.handleFirst(t.Context()))
-		} else {
-			var items []*item
-			for end := min(len(log), next+rapid.IntRange(1, 4).Draw(t, "fetched")); next < end; next++ {
-				items = append(items, &item{Record: read.Record{Offset: int64(next)}, event: log[next]})
+func (s *store) SetStatus(_ context.Context, _, status string) error {
+	*s = store{status: status}
+	return nil
+}
+
+func (s *store) Refresh(context.Context, string) error {
+	*s = store{refreshed: true}
+	return nil
+}
+
+// drawLifecycle returns a resource's events as they truly happened. Times and
+// stages may tie or be missing, a time may be absurd, and a stage may fall when
+// the time moves on, as when a dispute is won.
+func drawLifecycle(t *rapid.T) (life []schema.Event) {
+	at, stage := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), int32(1)
+	timed := rapid.SampledFrom([]string{"always", "never", "mostly"}).Draw(t, "timed")
+	for i := range rapid.IntRange(1, 6).Draw(t, "events") {
+		stage += rapid.Int32Range(0, 1).Draw(t, "stages on")
+		if rapid.Bool().Draw(t, "time moves") {
+			if at = at.Add(time.Second); timed == "always" {
+				stage = rapid.Int32Range(1, stage).Draw(t, "stage")
 			}
-			require.NoError(t, p.admit(t.Context(), items))
 		}
-		for _, held := range p.window.queue {
-			require.True(t, held.released || held.Offset >= p.checkpoint.finished)
+		e := schema.Event{
+			ID: fmt.Sprint(i), Subject: "p", Family: "payment", Time: at, RecordedTime: at, TimeSource: schema.TimeFromPayload,
+			Stage: stage, Status: rapid.SampledFrom([]string{"A", "B", "C", "D"}).Draw(t, "status"),
+		}
+		switch flaw := rapid.IntRange(0, 5).Draw(t, "flaw"); {
+		case timed == "never", timed == "mostly" && flaw == 1:
+			e.TimeSource = schema.TimeFromReceipt
+		case timed == "mostly" && flaw == 2:
+			e.Time = at.AddDate(70, 0, 0)
+		}
+		if rapid.IntRange(0, 5).Draw(t, "staged") == 5 {
+			e.Stage = 0
+		}
+		life = append(life, e)
+	}
+	return life
+}
+
+// deliverBadly has every event arrive, in any order and rhythm, among copies,
+// replays and redeliveries. check is called once all have, and after each later step.
+func deliverBadly(t *rapid.T, g *consumertest.Group, life []schema.Event, check func()) {
+	copies := rapid.SliceOfN(rapid.SampledFrom(life), 0, 4).Draw(t, "copies")
+	arrivals := rapid.Permutation(slices.Concat(life, copies)).Draw(t, "arrival")
+	recoverAnyhow := func(arrived []schema.Event) {
+		switch rapid.IntRange(0, 3).Draw(t, "recovery") {
+		case 1:
+			g.Replay()
+		case 2:
+			g.Redeliver(rapid.SliceOfN(rapid.SampledFrom(arrived), 1, 3).Draw(t, "redelivered")...)
+		case 3:
+			g.Deliver(rapid.SampledFrom(arrived).Draw(t, "copy"))
 		}
 	}
-	finished, err := p.checkpoint.save(t.Context())
-	require.NoError(t, err)
-	require.EqualValues(t, len(log), finished)
-	require.Empty(t, p.window.resources)
-	require.Empty(t, p.window.ids)
-	return handled
+	for next := 0; next < len(arrivals); {
+		end := min(len(arrivals), next+rapid.IntRange(1, 3).Draw(t, "together"))
+		g.DeliverTogether(arrivals[next:end]...)
+		recoverAnyhow(arrivals[:end])
+		next = end
+	}
+	for range 3 {
+		check()
+		recoverAnyhow(arrivals)
+	}
 }
 
-func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
-	for name, m := range map[string]memory{"in process": newLocalMemory(), "Redis": redisMemory{servers.Get(t).Redis(t), time.Minute}} {
-		t.Run(name, func(t *testing.T) {
-			property.Check(t, func(t *rapid.T) {
-				log, firstAt := make([]schema.Event, rapid.IntRange(1, 16).Draw(t, "records")), map[string]int{}
-				for i := range log {
-					resource, second := rapid.IntRange(0, 1).Draw(t, "resource"), rapid.Int64Range(1, 8).Draw(t, "time")
-					log[i] = schema.Event{ID: fmt.Sprint(resource, second), Subject: fmt.Sprint(resource), Time: time.Unix(second, 0), TimeSource: schema.TimeFromPayload}
-					if second%4 == 0 {
-						log[i].TimeSource = schema.TimeFromReceipt
-					}
-					if _, seen := firstAt[log[i].ID]; !seen {
-						firstAt[log[i].ID] = i
-					}
-				}
-				scope := servers.Unique()
-				for round, from := range []int{0, rapid.IntRange(0, len(log)-1).Draw(t, "reset"), 0} {
-					var want, got []int
-					for _, offset := range firstAt {
-						if offset >= from {
-							want = append(want, offset)
-						}
-					}
-					before := slices.Clone(log[:from])
-					for _, e := range pass(t, m, scope, log, from) {
-						superseded := slices.ContainsFunc(before, func(other schema.Event) bool { return other.Subject == e.Subject && e.Before(&other) })
-						require.Equal(t, []bool{superseded, round > 0, !e.Ordered()}, []bool{e.Stale, e.Redelivered, e.UnknownOrder}, "round %d, offset %d", round, e.Offset)
-						before, got = append(before, e.Event), append(got, int(e.Offset))
-					}
-					require.ElementsMatch(t, want, got, "each event comes once, at its first offset")
+func TestTheDocumentedHandlerEndsInTheTrueStateOrAsks(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		for range 10 {
+			life, s := drawLifecycle(t), new(store)
+			last := life[len(life)-1]
+			decidable := last.Position().Known() && !slices.ContainsFunc(life[:len(life)-1], func(e schema.Event) bool { return !e.Before(&last) })
+			deliverBadly(t, consumertest.NewGroup(t, trackStatus(s)), life, func() {
+				if decidable || !s.refreshed {
+					require.Equal(t, store{status: last.Status}, *s)
 				}
 			})
+		}
+	})
+}
+
+func TestARealPaymentEndsInItsTrueStateInAnyOrder(t *testing.T) {
+	for _, name := range []string{"yuno.payment", "yuno.subscription"} {
+		life := consumertest.Lifecycle(t, name, "p")
+		property.Check(t, func(t *rapid.T) {
+			s := new(store)
+			deliverBadly(t, consumertest.NewGroup(t, trackStatus(s)), life, func() { require.Equal(t, store{status: life[len(life)-1].Status}, *s) })
 		})
 	}
 }

@@ -2,177 +2,156 @@ package consumer
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
-const (
-	fetchSize = 1 << 20
-	fetchWait = 5 * time.Second
-)
-
-// partition consumes one partition for one generation of the group.
+// partition consumes one partition for as long as it is assigned:
+//
+//	fetch → inbox → queue → handler → the group's memory → commit
 type partition struct {
-	*member
-	place      kafka.TopicPartition
-	scope      string
-	window     *window
-	checkpoint *checkpoint
-	// next is the offset after the last record that the window took in.
-	next int64
+	*session
+	place kafka.TopicPartition
+	inbox *inbox
+	queue *sequence.Queue
+	gauge *gauge
+
+	cancel  context.CancelFunc
+	stopped chan struct{}
+	// lost is set when it belongs to another member already, and foreignCommit
+	// when the group's offset is that of a deleted topic.
+	lost, foreignCommit atomic.Bool
+	// calls counts the handler's calls in progress, and retrying the events that it has failed.
+	calls, retrying atomic.Int32
 }
 
-func newPartition(m *member, generation *kafkago.Generation, place kafka.TopicPartition) *partition {
-	p := &partition{member: m, place: place, scope: scopeOf(m.clusterID, m.Group, place), window: newWindow(m.Window)}
-	p.checkpoint = newCheckpoint(p, func(offset int64) error {
-		return generation.CommitOffsets(map[string]map[int]int64{place.Topic: {place.Partition: offset}})
-	})
+func startPartition(ctx context.Context, s *session, place kafka.TopicPartition) *partition {
+	p := &partition{session: s, place: place, gauge: newGauge(), stopped: make(chan struct{})}
+	p.queue = sequence.New(s.memory, sequence.Place{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: place, TopicID: s.cluster.topicIDs[place.Topic]}, s.Window)
+	p.inbox = newInbox(p.setPaused)
+	p.setPaused(false) // It may have been when it was last here.
+	ctx, p.cancel = context.WithCancel(ctx)
+	go func() {
+		defer close(p.stopped)
+		if err := p.run(ctx); ctx.Err() == nil {
+			s.end(err)
+		}
+	}()
 	return p
 }
 
-func (p *partition) run(ctx context.Context, from int64) error {
-	defer p.checkpoint.finish(ctx)
-	fetched := make(chan []*item)
+func (p *partition) setPaused(paused bool) {
+	this := map[string][]int32{p.place.Topic: {int32(p.place.Partition)}}
+	if paused {
+		p.client.PauseFetchPartitions(this)
+	} else {
+		p.client.ResumeFetchPartitions(this)
+	}
+}
+
+func (p *partition) run(ctx context.Context) error {
+	checkpoint := &checkpoint{partition: p}
+	defer checkpoint.finish(ctx)
 	steps, ctx := errgroup.WithContext(ctx)
-	steps.Go(func() error { return p.fetch(ctx, from, fetched) })
-	steps.Go(func() error { return p.process(ctx, fetched) })
-	steps.Go(func() error { return p.checkpoint.run(ctx) })
+	steps.Go(func() error { return p.admit(ctx) })
+	steps.Go(func() error { return checkpoint.run(ctx) })
+	for range p.Concurrency {
+		steps.Go(func() error { return p.work(ctx) })
+	}
 	return steps.Wait()
 }
 
-// fetch reads and decodes one batch ahead of the handler.
-func (p *partition) fetch(ctx context.Context, from int64, fetched chan<- []*item) error {
-	cursor := read.Cursor{Pool: p.pool, TopicPartition: p.place, Next: from}
+// receive takes a fetch that has records.
+func (p *partition) receive(fetched kgo.FetchPartition) {
+	first, last := fetched.Records[0].Offset, fetched.Records[len(fetched.Records)-1].Offset
+	// Other gaps are aborted transactions.
+	if expected := p.gauge.receive(first, last+1, fetched.HighWatermark); first < expected || first > expected && expected < fetched.LogStartOffset {
+		p.Monitor.noteError(fmt.Errorf("%s no longer has offset %d", p.place, expected))
+		p.Logger.Error("the group's offset is no longer in the log, so events may have expired unread; going on from the oldest",
+			"partition", p.place.String(), "offset", expected, "oldest", first)
+	}
+	items := make([]*sequence.Item, len(fetched.Records))
+	for i, record := range fetched.Records {
+		// The copy keeps one record that is held from holding its whole fetch.
+		items[i] = &sequence.Item{Record: read.NewRecord(record).Clone(), Epoch: record.LeaderEpoch}
+		if record.Attrs.IsControl() {
+			items[i].Kind = sequence.Foreign
+		}
+	}
+	p.inbox.put(items)
+}
+
+// admit decodes records and queues them, ahead of the handler.
+func (p *partition) admit(ctx context.Context) error {
 	for {
-		var records []read.Record
-		err := p.persist(ctx, "reading from Kafka", func() (err error) {
-			if cursor.Next >= 0 {
-				records, err = cursor.Fetch(ctx, fetchSize, fetchWait)
-			}
-			if cursor.Next < 0 || errors.Is(err, kafkago.OffsetOutOfRange) {
-				return p.startOver(ctx, &cursor)
-			}
+		items := p.inbox.take(ctx)
+		if items == nil {
+			return ctx.Err()
+		}
+		for _, it := range items {
+			p.classify(it)
+		}
+		if err := p.persist(ctx, "reading the group's memory", func() error { return p.queue.Add(ctx, items) }); err != nil {
 			return err
-		})
+		}
+	}
+}
+
+func (p *partition) classify(it *sequence.Item) {
+	it.Redelivery, it.DeadLetter = headers.ReadRedelivery(it.Headers), headers.ReadDeadLetter(it.Headers)
+	if it.Kind == sequence.Foreign || it.Redelivery != nil && it.Redelivery.Group != p.Group {
+		it.Kind = sequence.Foreign
+	} else if it.Event, it.Err = it.Record.Event(); it.Err != nil {
+		it.Kind = sequence.Corrupt
+	} else if len(p.Types) > 0 && !slices.ContainsFunc(p.Types, func(pattern string) bool { return bridge.MatchType(pattern, it.Event.Type) }) {
+		it.Kind = sequence.Unwanted
+	}
+}
+
+func (p *partition) work(ctx context.Context) error {
+	for it := p.queue.Next(ctx); it != nil; it = p.queue.Next(ctx) {
+		handled, err := p.settle(ctx, it)
 		if err != nil {
 			return err
 		}
-		items, now := make([]*item, len(records)), time.Now()
-		for i, record := range records {
-			items[i] = &item{Record: record, fetched: now}
-			items[i].event, items[i].corrupt = record.Event()
-		}
-		select {
-		case fetched <- items:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (p *partition) startOver(ctx context.Context, cursor *read.Cursor) error {
-	starts, err := p.pool.Offsets(ctx, []string{p.place.Topic}, kafka.Earliest)
-	if err != nil {
-		return err
-	}
-	if cursor.Next >= 0 {
-		p.Logger.Error("the group's offset is no longer in the log, so events may have expired unread; going on from the oldest",
-			"partition", p.place.String(), "offset", cursor.Next, "oldest", starts[p.place])
-	}
-	cursor.Next = starts[p.place]
-	return nil
-}
-
-// process takes records into the window, and hands them on as they fall due.
-func (p *partition) process(ctx context.Context, fetched <-chan []*item) error {
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for ctx.Err() == nil {
-		var items []*item
-		wait := time.Hour
-		if len(p.window.queue) > 0 {
-			wait = p.window.wait(time.Now())
-		}
-		if wait > 0 {
-			timer.Reset(wait)
-			select {
-			case items = <-fetched:
-			case <-timer.C:
-			case <-ctx.Done():
-			}
-		} else if !p.window.full() {
-			select { // What has been read may belong before what is due.
-			case items = <-fetched:
-			default:
-			}
-		}
-		if err := p.admit(ctx, items); err != nil {
-			return err
-		}
-		if wait <= 0 {
-			if err := p.handleFirst(ctx); err != nil {
-				return err
-			}
-		}
+		p.queue.Done(it, handled)
 	}
 	return ctx.Err()
 }
 
-func (p *partition) admit(ctx context.Context, items []*item) error {
-	if len(items) == 0 {
-		return nil
-	}
-	var past []recollection
-	err := p.persist(ctx, "reading the group's memory", func() (err error) {
-		// The window forgets what it no longer holds, so the memory must know it first.
-		if _, err = p.checkpoint.save(ctx); err == nil {
-			past, err = p.memory.recall(ctx, p.scope, items)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for i, it := range items {
-		p.window.add(it, past[i])
-	}
-	p.next = items[len(items)-1].Offset + 1
-	return nil
+func (p *partition) status() PartitionStatus {
+	s := PartitionStatus{Topic: p.place.Topic, Partition: p.place.Partition, Retrying: int(p.retrying.Load())}
+	s.Offset, s.Lag, s.Stalled = p.gauge.read(p.queue.Progress().Offset)
+	return s
 }
 
-// handleFirst handles the window's first record, after those that go before it.
-func (p *partition) handleFirst(ctx context.Context) error {
-	for first := p.window.queue[0]; !first.released; {
-		it := p.window.release()
-		handled, err := p.handle(ctx, it)
-		if err != nil {
-			return err
-		}
-		var notes []note
-		if handled {
-			it.copies.handledAt = it.Offset
-			notes = append(notes, note{id: it.event.ID, offset: it.Offset})
-			if it.event.Ordered() && it.event.Time.After(it.resource.newest) {
-				it.resource.newest = it.event.Time
-			}
-		}
-		// Only records that were first note their resource's newest time, so that
-		// the notes rise with their offsets and the last below any offset is the answer.
-		if it == first && it.corrupt == nil && it.event.Ordered() && !it.resource.newest.IsZero() {
-			notes = append(notes, note{key: it.event.Key(), offset: it.Offset, newest: it.resource.newest})
-		}
-		// Nothing at or after the first record that is still held may be committed.
-		finished := p.next
-		if len(p.window.queue) > 0 {
-			finished = p.window.queue[0].Offset
-		}
-		p.checkpoint.advance(finished, notes)
+// reportStall says why the partition stands, if it has for long.
+func (p *partition) reportStall() {
+	s := p.status()
+	if s.Stalled < stallAfter+p.Window {
+		return
 	}
-	return nil
+	var reason string
+	switch {
+	case s.Retrying > 0:
+		reason = "the handler keeps failing"
+	case p.calls.Load() > 0:
+		reason = "the handler has not returned"
+	case p.gauge.atOpenTransaction(s.Offset):
+		reason = "a producer has left a transaction open"
+	default:
+		reason = "it is waiting for Kafka or Redis"
+	}
+	p.warn("a partition is stalled", fmt.Errorf("at offset %d for %s: %s", s.Offset, s.Stalled.Round(time.Second), reason), "partition", p.place.String())
 }

@@ -1,0 +1,258 @@
+// Package sequence decides, for one partition, which event the handler gets
+// next, how it is marked, and how far the group may commit. It talks to the
+// group's memory, but not to Kafka.
+package sequence
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Progress is an offset below which every record is done, and the leader epoch
+// of the last of them. It is zero until one is.
+type Progress struct {
+	Offset int64
+	Epoch  int32
+}
+
+// Queue holds a partition's records from when they are fetched until they are
+// done. One goroutine may Add, while any number call the other methods.
+type Queue struct {
+	memory   Memory
+	place    Place
+	advanced chan struct{}
+
+	saving sync.Mutex // held across a write, so that writes keep their order
+	scope  scope      // nil until the first Add
+
+	mu         sync.Mutex
+	work, room sync.Cond
+	due        *time.Timer
+	window     window
+	// ready has the released items whose turn it is.
+	ready []*Item
+	// open has every item from the first that is not done, in the order of offsets.
+	open      []*Item
+	openBytes int
+	resources map[string]*resource
+	ids       map[string]*copies
+	notes     []note
+	progress  Progress
+}
+
+// New returns a queue that holds each event for a window of time.
+func New(memory Memory, place Place, hold time.Duration) *Queue {
+	q := &Queue{
+		memory: memory, place: place, advanced: make(chan struct{}, 1),
+		window: window{length: hold}, resources: map[string]*resource{}, ids: map[string]*copies{},
+	}
+	q.work.L, q.room.L = &q.mu, &q.mu
+	q.due = time.AfterFunc(0, func() { q.wake(&q.work) })
+	return q
+}
+
+// Add waits for room, and takes in records. After an error it has taken none.
+func (q *Queue) Add(ctx context.Context, items []*Item) error {
+	q.mu.Lock()
+	for ctx.Err() == nil && q.full() {
+		q.await(ctx, &q.room)
+	}
+	questions := q.hold(items)
+	q.mu.Unlock()
+
+	err := q.recall(ctx, questions)
+
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now()
+	for _, it := range items {
+		if err != nil {
+			q.forget(it)
+			continue
+		}
+		it.added = now
+		q.open, q.openBytes = append(q.open, it), q.openBytes+it.size()
+		q.window.add(it)
+	}
+	q.work.Signal()
+	return err
+}
+
+// full also bounds how far other resources may run ahead of one that is stuck.
+func (q *Queue) full() bool { return q.window.full() || q.openBytes > 2*maxHeld }
+
+// hold ties each event to what is known of its resource and id, and returns
+// those for which the memory has to say.
+func (q *Queue) hold(items []*Item) (ask questions) {
+	for _, it := range items {
+		if !it.isEvent() {
+			continue
+		}
+		if it.resource = q.resources[it.Event.Key()]; it.resource == nil {
+			it.resource = &resource{}
+			q.resources[it.Event.Key()], ask.resources = it.resource, append(ask.resources, it)
+		}
+		if it.copies = q.ids[it.Event.ID]; it.copies == nil {
+			it.copies = &copies{handledAt: notHandled}
+			q.ids[it.Event.ID], ask.ids = it.copies, append(ask.ids, it)
+		}
+		it.resource.held++
+		it.copies.held++
+	}
+	return ask
+}
+
+func (q *Queue) forget(it *Item) {
+	if !it.isEvent() {
+		return
+	}
+	if it.resource.held--; it.resource.held == 0 {
+		delete(q.resources, it.Event.Key())
+	}
+	if it.copies.held--; it.copies.held == 0 {
+		delete(q.ids, it.Event.ID)
+	}
+}
+
+func (q *Queue) recall(ctx context.Context, ask questions) (err error) {
+	// The queue forgets what it no longer holds, so the memory must know it first.
+	if _, err = q.Save(ctx); err != nil {
+		return err
+	}
+	if q.scope == nil {
+		opened, err := q.memory.open(ctx, q.place)
+		if err != nil {
+			return err
+		}
+		q.scope = opened
+	}
+	return q.scope.recall(ctx, ask)
+}
+
+// Next waits for an item whose turn it is, and returns nil once ctx has ended.
+// No other item of its resource is returned until Done.
+func (q *Queue) Next(ctx context.Context) *Item {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for ctx.Err() == nil {
+		if len(q.ready) > 0 {
+			it := shift(&q.ready)
+			it.mark(q.memory.lasting())
+			q.work.Signal() // There may be more.
+			return it
+		}
+		if len(q.window.items) > 0 {
+			wait := q.window.wait()
+			if wait <= 0 {
+				q.release()
+				continue
+			}
+			q.due.Reset(wait)
+		}
+		q.await(ctx, &q.work)
+	}
+	return nil
+}
+
+// release moves one item from the window to the back of its resource's line.
+func (q *Queue) release() {
+	it := q.window.release()
+	if it.isEvent() {
+		it.resource.line = append(it.resource.line, it)
+	}
+	if !it.isEvent() || len(it.resource.line) == 1 {
+		q.ready = append(q.ready, it)
+	}
+	q.signalRoom()
+}
+
+// Done settles an item. handled says that the handler finished it, which is not
+// so of one that was skipped or went to the dead-letter topic.
+func (q *Queue) Done(it *Item, handled bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if it.isEvent() {
+		q.takeNote(it, handled)
+		if shift(&it.resource.line); len(it.resource.line) > 0 {
+			q.ready = append(q.ready, it.resource.line[0])
+		}
+		q.forget(it)
+	}
+	for it.done = true; len(q.open) > 0 && q.open[0].done; {
+		first := shift(&q.open)
+		q.openBytes -= first.size()
+		q.progress = Progress{first.Offset + 1, first.Epoch}
+	}
+	q.signalRoom()
+	select {
+	case q.advanced <- struct{}{}:
+	default:
+	}
+}
+
+func (q *Queue) takeNote(it *Item, handled bool) {
+	if at := it.copies.handledAt; handled && (at == notHandled || at >= it.Offset) {
+		it.copies.handledAt = it.Offset
+		q.notes = append(q.notes, note{id: it.Event.ID, offset: it.Offset})
+	}
+	if it.Event.Subject == "" {
+		return
+	}
+	if handled || it.Kind == Unwanted {
+		it.resource.latest = it.resource.latest.With(&it.Event)
+	}
+	// An item that was early makes no note, so that a resource's notes rise with
+	// their offsets and the last below any offset is the answer.
+	if !it.early && len(it.resource.latest) > 0 {
+		q.notes = append(q.notes, note{key: it.Event.Key(), offset: it.Offset, latest: it.resource.latest})
+	}
+}
+
+// Advanced receives when there is something to Save.
+func (q *Queue) Advanced() <-chan struct{} { return q.advanced }
+
+// Progress returns how far the work is done, though it may not yet be saved.
+func (q *Queue) Progress() Progress {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.progress
+}
+
+// Save writes what is done to the group's memory, and returns what may then be
+// committed, so that nothing committed is unremembered.
+func (q *Queue) Save(ctx context.Context) (Progress, error) {
+	q.saving.Lock()
+	defer q.saving.Unlock()
+	q.mu.Lock()
+	notes, progress := q.notes, q.progress
+	q.mu.Unlock()
+	if len(notes) == 0 {
+		return progress, nil
+	}
+	if err := q.scope.remember(ctx, notes); err != nil {
+		return Progress{}, err
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.notes = q.notes[len(notes):]
+	return progress, nil
+}
+
+func (q *Queue) signalRoom() {
+	if !q.full() {
+		q.room.Signal()
+	}
+}
+
+// await is condition.Wait, which the end of ctx ends too.
+func (q *Queue) await(ctx context.Context, condition *sync.Cond) {
+	defer context.AfterFunc(ctx, func() { q.wake(condition) })()
+	condition.Wait()
+}
+
+func (q *Queue) wake(condition *sync.Cond) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	condition.Broadcast()
+}

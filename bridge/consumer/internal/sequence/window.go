@@ -1,0 +1,98 @@
+package sequence
+
+import (
+	"cmp"
+	"container/heap"
+	"time"
+)
+
+// maxHeld bounds a window, in bytes. Beyond it, events are released early.
+const maxHeld = 8 << 20
+
+// window reorders one partition. Records leave in the order of their offsets,
+// except that each takes along, ahead of itself, the events of its resource
+// that happened before it.
+type window struct {
+	length time.Duration
+	// items are in the order of offsets. The first has not been released.
+	items     []*Item
+	bytes     int
+	published time.Time // of the latest record
+}
+
+func (w *window) add(it *Item) {
+	w.items, w.bytes, w.published = append(w.items, it), w.bytes+it.size(), it.Published
+	if it.hasOrder() {
+		heap.Push(timelineOf(it), it)
+	}
+}
+
+func (w *window) full() bool { return w.bytes > maxHeld }
+
+// wait returns how long the first record has yet to be held. There must be one.
+// In a backlog the records' own times show the window pass, so it costs no time.
+func (w *window) wait() time.Duration {
+	first := w.items[0]
+	if w.full() || !first.hasOrder() || w.published.Sub(first.Published) > w.length {
+		return 0
+	}
+	return w.length - time.Since(first.added)
+}
+
+// release removes and returns the next item for the handler: the first, or an
+// event that has to go before it.
+func (w *window) release() *Item {
+	it := w.items[0]
+	if it.hasOrder() {
+		it = heap.Pop(timelineOf(it)).(*Item)
+	}
+	it.released, it.early = true, it != w.items[0]
+	for len(w.items) > 0 && w.items[0].released {
+		w.bytes -= shift(&w.items).size()
+	}
+	return it
+}
+
+// shift removes and returns the first of a list.
+func shift(items *[]*Item) *Item {
+	first := (*items)[0]
+	(*items)[0], *items = nil, (*items)[1:]
+	return first
+}
+
+// timeline is a heap of the events that the ordering rule can compare: those of
+// one family and key, either all with a payload time or all without.
+type timeline struct {
+	family string
+	timed  bool
+	items  []*Item
+}
+
+func timelineOf(it *Item) *timeline {
+	family, timed := it.Event.Family, it.Event.Ordered()
+	for _, t := range it.resource.timelines {
+		if t.family == family && t.timed == timed {
+			return t
+		}
+	}
+	t := &timeline{family: family, timed: timed}
+	it.resource.timelines = append(it.resource.timelines, t)
+	return t
+}
+
+func (t *timeline) Len() int      { return len(t.items) }
+func (t *timeline) Swap(i, j int) { t.items[i], t.items[j] = t.items[j], t.items[i] }
+func (t *timeline) Push(x any)    { t.items = append(t.items, x.(*Item)) }
+
+// Less is a total order, as a heap needs, that never contradicts the ordering rule.
+func (t *timeline) Less(i, j int) bool {
+	a, b := t.items[i].Event.Position(), t.items[j].Event.Position()
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Stage, b.Stage), cmp.Compare(t.items[i].Offset, t.items[j].Offset)) < 0
+}
+
+func (t *timeline) Pop() any {
+	n := len(t.items) - 1
+	last := t.items[n]
+	t.items[n], t.items = nil, t.items[:n]
+	return last
+}
