@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Route is a topic that gets a copy of an event.
@@ -50,4 +51,14 @@ func taking(routes []Route, eventType string) []Route {
 		return routes
 	}
 	return slices.DeleteFunc(slices.Clone(routes), refuses)
+}
+
+// Copy returns the envelope that goes to one of the event's routes, given by its index.
+func (e *Event) Copy(route int) *schema.Event {
+	if e.Routes[route].Redact == nil {
+		return &e.Event
+	}
+	redacted := e.redacted[route]
+	redacted.ID, redacted.Dedupe = e.ID, e.Dedupe
+	return redacted
 }

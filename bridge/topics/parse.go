@@ -112,6 +112,7 @@ func (f *file) prepareFamilies(topic *Topic) error {
 		return errors.New("redact: the quarantine cannot be redacted, as its bodies are not understood; restrict who may read it")
 	}
 	_, err := topic.Redact.filter(nil)
+	err = yamlfile.Then(err, topic.checkPaths(f.providers))
 	return errors.Join(f.prepareEndpoints(topic), prepareTypes(topic), err)
 }
 

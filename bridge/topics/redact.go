@@ -16,7 +16,13 @@ type Redact struct {
 	Keep []string `mapstructure:"keep"`
 	// Drop is removed in any case.
 	Drop []string `mapstructure:"drop"`
+	// AllowUnknown has the paths at or below which Keep and Drop may name what no known payload has.
+	AllowUnknown []string `mapstructure:"allow_unknown"`
 }
+
+// Allowlist reports whether copies hold only what is named. Otherwise they hold
+// any personal data that nobody thought to drop.
+func (r *Redact) Allowlist() bool { return r != nil && (r.Preset != "" || len(r.Keep) > 0) }
 
 // filter compiles the rules, given the paths of a provider's preset.
 func (r *Redact) filter(minimal []string) (*jsonpass.Filter, error) {

@@ -34,10 +34,11 @@ func (s Set) Routes(endpoint *bridge.Endpoint) (map[string][]bridge.Route, error
 	return routes, nil
 }
 
-// Warnings lists the patterns under types that match no documented event. They
-// are allowed, as providers send more than they document.
+// Warnings lists what is probably a mistake. A type that matches no documented
+// event is only that, as providers send more than they document.
 func (s Set) Warnings(providers []*bridge.Provider) (warnings []string) {
 	for _, topic := range s {
+		warnings = append(warnings, topic.staleDrops(providers)...)
 		for _, pattern := range topic.Types {
 			if !slices.ContainsFunc(providers, func(p *bridge.Provider) bool { return topic.documents(p, pattern) }) {
 				warnings = append(warnings, fmt.Sprintf("topics: no documented event in the families of %s has the type %q; check its spelling", topic.Name, pattern))

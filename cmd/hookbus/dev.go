@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -55,7 +54,7 @@ func (c *cli) dev() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			log = slog.New(devLog{log.Handler()})
+			log = slog.New(dev.Log{Handler: log.Handler()})
 			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
 			if err != nil {
 				return err
@@ -74,16 +73,6 @@ func (c *cli) dev() *cobra.Command {
 	cmd.Flags().StringVar(&dataDir, "data-dir", ".hookbus", "`directory` in which the broker keeps its records")
 	cmd.Flags().StringVar(&captureDir, "capture", "", "`directory` in which to save each delivery, for hookbus verify")
 	return cmd
-}
-
-// devLog keeps what devPrinter does not say better: errors, and news of reloads.
-type devLog struct{ slog.Handler }
-
-func (l devLog) Handle(ctx context.Context, record slog.Record) error {
-	if record.Level < slog.LevelError && !strings.Contains(record.Message, "reload") {
-		return nil
-	}
-	return l.Handler.Handle(ctx, record)
 }
 
 // devPrinter shows each delivery, and saves it if asked to.

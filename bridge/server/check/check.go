@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 	"github.com/hookbus/hookbus/bridge/receiver"
@@ -49,13 +50,30 @@ func Run(ctx context.Context, s *config.Setup) (found Findings) {
 	checkEndpoints(s, &found)
 	checkKafka(ctx, s, &found)
 	checkRedis(ctx, s, &found)
-	var whole []string
+	checkPersonalData(s, &found)
+	return found
+}
+
+func checkPersonalData(s *config.Setup, found *Findings) {
+	var whole, dropOnly []string
 	for _, topic := range s.Topics {
 		if topic.Redact == nil {
 			whole = append(whole, topic.Name)
+		} else if !topic.Redact.Allowlist() {
+			dropOnly = append(dropOnly, topic.Name)
 		}
 	}
 	found.add(Note, "topics", "these hold unredacted payloads, so restrict who may read them: %s", strings.Join(whole, ", "))
+	if len(dropOnly) > 0 {
+		found.add(Note, "topics", "these only drop some paths, so they hold personal data too; `hookbus check --sample TYPE` shows what is left: %s", strings.Join(dropOnly, ", "))
+	}
+}
+
+// Mistakes returns a finding for each mistake in a configuration that could not be loaded.
+func Mistakes(err error) (found Findings) {
+	for _, mistake := range yamlfile.Split(err) {
+		found.add(Failure, "config", "%v", mistake)
+	}
 	return found
 }
 
