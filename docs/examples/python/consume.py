@@ -26,4 +26,5 @@ def events(brokers: str, group: str, *topics: str) -> Iterator[BaseCloudEvent]:
 
 if __name__ == "__main__":
     for event in events(*sys.argv[1:]):
+        # For money, use Decimal(event.get_extension("amount")): the SDK reads the numbers in data as floats.
         print(event.get_id(), event.get_type(), event.get_extension("timesource"), flush=True)
