@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,22 +61,13 @@ func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
 
 	var claim Claim
 	if event.Repeatable {
-		cluster, err := p.Publisher.ClusterID()
-		if err != nil {
-			return result.with(Unavailable, err)
-		}
-		window := event.Payload.Endpoint.Provider.MinWindow
-		claim, err = p.Dedupe.Claim(ctx, Key{Cluster: cluster, Routes: event.Routes, ID: event.ID, Window: window})
+		var err error
+		claim, err = p.claim(ctx, event)
 		result.Claimed = time.Now()
-		switch {
-		case errors.Is(err, ErrDuplicate):
+		if errors.Is(err, ErrDuplicate) {
 			return result.with(Duplicate, nil)
-		case errors.Is(err, ErrContested):
+		} else if err != nil {
 			return result.with(Unavailable, err)
-		case err != nil: // In doubt, publish.
-			event.Dedupe = schema.DedupeUnchecked
-		case event.RecordedTime.Sub(event.Time) > max(p.Window, window):
-			event.Dedupe = schema.DedupeAged
 		}
 	}
 
@@ -95,6 +87,37 @@ func (p *Pipeline) ingest(ctx context.Context, event *Event) Result {
 		return result.with(Quarantined, nil)
 	}
 	return result.with(Published, nil)
+}
+
+// claim takes the event's key. Redis knows only that Kafka once had an event, so
+// it is a duplicate only if Kafka says that its topics are still the same ones.
+// Where Redis does not answer, the claim may be nil.
+func (p *Pipeline) claim(ctx context.Context, event *Event) (Claim, error) {
+	window := event.Payload.Endpoint.Provider.MinWindow
+	destination, err := p.Publisher.Locate(ctx, event.Routes)
+	for err == nil {
+		var claim Claim
+		key := Key{Cluster: destination.ClusterID, TopicIDs: destination.TopicIDs, Routes: event.Routes, ID: event.ID, Window: window}
+		switch claim, err = p.Dedupe.Claim(ctx, key); {
+		case errors.Is(err, ErrDuplicate):
+			if destination, err = p.Publisher.Relocate(ctx, event.Routes); err == nil && key.leadsTo(destination) {
+				return nil, ErrDuplicate
+			}
+			continue
+		case errors.Is(err, ErrContested):
+			return nil, err
+		case err != nil: // In doubt, publish.
+			event.Dedupe = schema.DedupeUnchecked
+		case event.RecordedTime.Sub(event.Time) > max(p.Window, window):
+			event.Dedupe = schema.DedupeAged
+		}
+		return claim, nil
+	}
+	return nil, err
+}
+
+func (k Key) leadsTo(d Destination) bool {
+	return k.Cluster == d.ClusterID && !slices.ContainsFunc(k.Routes, func(r Route) bool { return k.TopicIDs[r.Topic] != d.TopicIDs[r.Topic] })
 }
 
 // publish sends a record on each route, and waits for all of them.

@@ -10,8 +10,10 @@ import (
 // an event is published again when its destination is a new one.
 type Key struct {
 	Cluster string
-	Routes  []Route
-	ID      string
+	// TopicIDs has at least the topics of the routes.
+	TopicIDs map[string]string
+	Routes   []Route
+	ID       string
 	// Window is the least time for which the event is remembered. It is no part of the name.
 	Window time.Duration
 }
@@ -50,10 +52,20 @@ type Record struct {
 	TraceParent string
 }
 
+// Destination tells a cluster and its topics from any others of the same names.
+type Destination struct {
+	ClusterID string
+	// TopicIDs has each topic's id by its name, or "" where the brokers give none. It must not be changed.
+	TopicIDs map[string]string
+}
+
 // Publisher writes to Kafka. It is safe for concurrent use.
 type Publisher interface {
-	// ClusterID names the cluster, or fails if it cannot take records yet.
-	ClusterID() (string, error)
+	// Locate says where routes lead, by what is already known. It waits within ctx
+	// while one of their topics cannot take records, or fails if that will last.
+	Locate(ctx context.Context, routes []Route) (Destination, error)
+	// Relocate is Locate by what Kafka says now.
+	Relocate(ctx context.Context, routes []Route) (Destination, error)
 	// Publish returns nil only when all in-sync replicas have the record. After
 	// an error the record may still land. Either way, the caller's bytes are not
 	// used once it has returned.
@@ -78,6 +90,8 @@ type Observer interface {
 	Ended(report Report)
 	// Exchanged sees a round trip to a server; a health check carries no items.
 	Exchanged(server Server, items int, err error)
+	// Throttled sees for how long a broker has told the bridge to send it nothing.
+	Throttled(pause time.Duration)
 }
 
 // Server is something that the bridge depends on.

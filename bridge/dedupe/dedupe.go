@@ -42,6 +42,7 @@ type Store struct {
 	options Options
 	replica string
 	claims  atomic.Uint64
+	firsts  firstTopics
 }
 
 // New returns a store. Run must be running for it to recover from an outage.
@@ -54,8 +55,9 @@ func New(server Redis, options Options, observer bridge.Observer) (*Store, error
 }
 
 // KeyName returns the Redis key of an event. Keys outlive releases, so it can
-// never change.
-func KeyName(namespace string, key bridge.Key) string {
+// never change. laterTopics has the ids of those of the event's topics that are
+// not the first of their names; see firstTopics.
+func KeyName(namespace string, key bridge.Key, laterTopics ...string) string {
 	scope := make([]byte, 0, 256)
 	for _, part := range [...]string{namespace, key.Cluster, key.ID} {
 		scope = append(append(scope, part...), 0)
@@ -63,13 +65,20 @@ func KeyName(namespace string, key bridge.Key) string {
 	for _, route := range key.Routes {
 		scope = append(append(scope, route.Topic...), 0)
 	}
+	for _, id := range laterTopics {
+		scope = append(append(scope, 0), id...) // No topic's name is empty, so this cannot be read as one.
+	}
 	sum := sha256.Sum256(scope)
 	return string(base64.RawURLEncoding.AppendEncode(append(scope[:0], "hb:"...), sum[:16]))
 }
 
 // Claim implements bridge.Deduper.
 func (s *Store) Claim(ctx context.Context, key bridge.Key) (bridge.Claim, error) {
-	c := &claim{store: s, key: KeyName(s.options.Namespace, key), token: s.replica + strconv.FormatUint(s.claims.Add(1), 36)}
+	name, err := s.keyName(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	c := &claim{store: s, key: name, token: s.replica + strconv.FormatUint(s.claims.Add(1), 36)}
 	c.window = max(s.options.Window, key.Window)
 	for wait := (pause.Backoff{Next: time.Millisecond, Max: 100 * time.Millisecond}); ; {
 		switch holder, err := c.try(ctx); {

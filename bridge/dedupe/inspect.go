@@ -16,6 +16,18 @@ func probe(ctx context.Context, key string) *redis.StringCmd {
 	return redis.NewStringCmd(ctx, "set", "hb:probe{"+key+"}", done, "xx")
 }
 
+// ErrClusterNode refuses a lone node of a Cluster, which holds only some of the keys.
+var ErrClusterNode = errors.New("redis.url names a node of a Redis Cluster; list it in redis.cluster instead")
+
+// explain names the cause where a lone server answers as only a Cluster's node does.
+func explain(client redis.UniversalClient, err error) error {
+	_, lone := client.(*redis.Client)
+	if _, moved := redis.IsMovedError(err); lone && (moved || redis.IsClusterDownError(err)) {
+		return ErrClusterNode
+	}
+	return err
+}
+
 // Health is what a server says of itself.
 type Health struct {
 	// Evicts is the eviction policy of a server that may drop keys before their time.
@@ -33,17 +45,20 @@ func (r Redis) Inspect(ctx context.Context) (health Health, err error) {
 		return health, err
 	}
 	defer client.Close()
-	for _, command := range []redis.Cmder{probe(ctx, "hb"), redis.NewCmd(ctx, "eval", releaseScript, 1, "hb:probe", "")} {
+	// The probes' keys lie in different thirds of a Cluster's slots.
+	for _, command := range []redis.Cmder{probe(ctx, "a"), probe(ctx, "b"), probe(ctx, "c"), redis.NewCmd(ctx, "eval", releaseScript, 1, "hb:probe", "")} {
 		if err := client.Process(ctx, command); err != nil && !errors.Is(err, redis.Nil) {
-			return health, err
+			return health, explain(client, err)
 		}
 	}
 
 	var mu sync.Mutex
+	var clustered bool
 	read := func(ctx context.Context, server *redis.Client) error {
 		info := server.InfoMap(ctx)
 		mu.Lock()
 		defer mu.Unlock()
+		clustered = info.Item("Cluster", "cluster_enabled") == "1"
 		if policy := info.Item("Memory", "maxmemory_policy"); policy == "" {
 			return cmp.Or(info.Err(), errors.New("INFO does not give maxmemory_policy"))
 		} else if policy != "noeviction" {
@@ -54,15 +69,16 @@ func (r Redis) Inspect(ctx context.Context) (health Health, err error) {
 	}
 	if cluster, ok := client.(*redis.ClusterClient); ok {
 		health.Unknown = cluster.ForEachMaster(ctx, read)
-	} else {
-		health.Unknown = read(ctx, client.(*redis.Client))
+	} else if health.Unknown = read(ctx, client.(*redis.Client)); clustered {
+		return health, ErrClusterNode
 	}
 	return health, nil
 }
 
-// Refuses returns an error only if Redis answers, and turns the credentials down.
+// Refuses returns an error only if Redis answers, and turns the credentials
+// down or is the wrong kind of server.
 func (r Redis) Refuses(ctx context.Context) error {
-	if _, err := r.Inspect(ctx); redis.IsAuthError(err) || redis.IsPermissionError(err) {
+	if _, err := r.Inspect(ctx); redis.IsAuthError(err) || redis.IsPermissionError(err) || errors.Is(err, ErrClusterNode) {
 		return err
 	}
 	return nil

@@ -112,7 +112,8 @@ func (l *link) flush(queued []*command) {
 }
 
 func (l *link) exchange(ctx context.Context, commands []*command, items int) {
-	pipeline := (*l.client.Load()).Pipeline()
+	client := *l.client.Load()
+	pipeline := client.Pipeline()
 	for _, c := range commands {
 		_ = pipeline.Process(ctx, c.StringCmd) // It only queues.
 	}
@@ -124,7 +125,7 @@ func (l *link) exchange(ctx context.Context, commands []*command, items int) {
 			c.SetErr(err) // It was never answered, which must not read as success.
 		}
 		if c.Err() != nil && !errors.Is(c.Err(), redis.Nil) && down == nil {
-			down = &outage{fmt.Errorf("redis: %w", c.Err()), c.key}
+			down = &outage{fmt.Errorf("redis: %w", explain(client, c.Err())), c.key}
 		}
 	}
 	l.outage.Store(down)

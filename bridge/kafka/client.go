@@ -42,7 +42,7 @@ type connectHook func(error)
 
 func (report connectHook) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	if err != nil {
-		err = fmt.Errorf("kafka %s: %w", address(broker.Host, broker.Port), err)
+		err = fmt.Errorf("kafka %s: %w", Address(broker.Host, broker.Port), err)
 	}
 	report(err)
 }

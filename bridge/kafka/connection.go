@@ -12,10 +12,7 @@ import (
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
-	"github.com/segmentio/kafka-go/sasl/plain"
-	"github.com/segmentio/kafka-go/sasl/scram"
 
-	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
@@ -30,14 +27,6 @@ type Options struct {
 	Brokers []string         `mapstructure:"brokers"`
 	TLS     tlsconfig.Client `mapstructure:"tls"`
 	SASL    SASL             `mapstructure:"sasl"`
-}
-
-// SASL is a Kafka user.
-type SASL struct {
-	// Mechanism is plain, scram-sha-256 or scram-sha-512.
-	Mechanism string       `mapstructure:"mechanism"`
-	Username  secret.Value `mapstructure:"username"`
-	Password  secret.Value `mapstructure:"password"`
 }
 
 // Connection is all that is needed to reach a cluster.
@@ -61,37 +50,14 @@ func (o Options) Connection() (Connection, error) {
 	if err != nil {
 		return Connection{}, fmt.Errorf("tls.%w", err)
 	}
-	mechanism, err := o.SASL.mechanism()
+	mechanism, err := o.SASL.Build()
 	if err != nil {
 		return Connection{}, fmt.Errorf("sasl.%w", err)
 	}
+	if o.SASL.name() == awsMSKIAM && tlsConfig == nil {
+		return Connection{}, errors.New("tls.enabled: aws-msk-iam works only over TLS; set this to true")
+	}
 	return Connection{Brokers: o.Brokers, TLS: tlsConfig, SASL: mechanism}, nil
-}
-
-func (s SASL) mechanism() (sasl.Mechanism, error) {
-	if s == (SASL{}) {
-		return nil, nil
-	}
-	username, password := string(s.Username), string(s.Password)
-	if username == "" || password == "" {
-		return nil, errors.New("username: set both username and password")
-	}
-	var algorithm scram.Algorithm
-	switch strings.ToLower(s.Mechanism) {
-	case "plain":
-		return plain.Mechanism{Username: username, Password: password}, nil
-	case "scram-sha-256":
-		algorithm = scram.SHA256
-	case "scram-sha-512":
-		algorithm = scram.SHA512
-	default:
-		return nil, errors.New("mechanism: use plain, scram-sha-256 or scram-sha-512")
-	}
-	mechanism, err := scram.Mechanism(algorithm, username, password)
-	if err != nil { // Its text quotes the password.
-		return nil, errors.New("password: the username or password has a character that SCRAM forbids")
-	}
-	return mechanism, nil
 }
 
 // Client returns a client with connections and a metadata cache of its own,

@@ -16,8 +16,8 @@ func ErrorOf(code int16) error {
 	return kafkago.Error(code)
 }
 
-// Temporary reports whether trying again may help. It does unless Kafka or TLS
-// has given a firm no.
+// Temporary reports whether trying again may help. It does unless Kafka, TLS or
+// the issuer of tokens has given a firm no.
 func Temporary(err error) bool {
 	if refusal, ok := errors.AsType[kafkago.Error](err); ok {
 		return refusal.Temporary() || refusal == kafkago.BrokerNotAvailable
@@ -26,5 +26,5 @@ func Temporary(err error) bool {
 		return refusal.Retriable
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !untrusted
+	return !untrusted && !errors.Is(err, errClientRefused)
 }

@@ -37,7 +37,7 @@ type TopicMetadata struct {
 
 // Metadata asks a broker where the topics lie now.
 func (p *Pool) Metadata(ctx context.Context, topics []string) (*Metadata, error) {
-	p.closeIdle(maxIdle)
+	p.Tidy()
 	var err error
 	for _, address := range p.informants() {
 		var reply protocol.Message

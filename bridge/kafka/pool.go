@@ -4,122 +4,119 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
 )
 
-// maxIdle is well below the limits of brokers and of NAT gateways.
-const maxIdle = 30 * time.Second
+const (
+	// maxIdle is well below the limits of brokers and of NAT gateways.
+	maxIdle = 30 * time.Second
+	// maxSession keeps a session that is all but endless from overflowing a Duration.
+	maxSession = 24 * time.Hour
+)
 
-// Pool sends requests to brokers of the caller's choosing. Unlike a Client it
-// caches no metadata, so it sees a new leader at once, and works on the
-// caller's goroutine, so a request's bytes are free when the call returns.
-// It is safe for concurrent use.
+// Pool holds the producer's connections. It works on the caller's goroutine, so
+// a request's bytes are free when the call returns. It is safe for concurrent use.
 type Pool struct {
 	mu         sync.Mutex
-	connection Connection
-	idle       map[string][]idleConn // nil once closed
-	informant  string                // the broker that last gave metadata
-	known      []string              // the brokers that it named
+	connection *Connection
+	idle       map[string][]*conn // nil once closed
+	informant  string             // the broker that last gave metadata
+	known      []string           // the brokers that it named
 }
-
-type idleConn struct {
-	*protocol.Conn
-	since time.Time
-}
-
-// discard does not wait, as closing TLS writes, and so may block.
-func (c idleConn) discard() { go func() { _ = c.Close() }() }
 
 // Pool returns a pool, which connects on first use.
 func (c Connection) Pool() *Pool {
-	return &Pool{connection: c, idle: map[string][]idleConn{}}
+	return &Pool{connection: &c, idle: map[string][]*conn{}}
 }
 
-// Reconnect makes later connections with new credentials.
+// Reconnect makes later connections with new credentials. Those that are in use
+// finish their request, and are then closed.
 func (p *Pool) Reconnect(c Connection) {
 	p.mu.Lock()
-	p.connection = c
-	p.mu.Unlock()
-	p.closeIdle(0)
+	defer p.mu.Unlock()
+	p.connection = &c
+	for address := range p.idle {
+		p.drop(address)
+	}
 }
 
 // Close releases the connections.
 func (p *Pool) Close() {
-	p.closeIdle(0)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	for address := range p.idle {
+		p.drop(address)
+	}
 	p.idle = nil
 }
 
-func (p *Pool) closeIdle(olderThan time.Duration) {
+// Tidy closes the connections that have been idle for too long to be used again.
+func (p *Pool) Tidy() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for address, conns := range p.idle {
-		p.idle[address] = slices.DeleteFunc(conns, func(conn idleConn) bool {
-			if time.Since(conn.since) < olderThan {
-				return false
-			}
-			conn.discard()
-			return true
-		})
+	for address, idle := range p.idle {
+		for len(idle) > 0 && !idle[0].usable(time.Now()) { // The longest idle come first.
+			idle[0].discard()
+			idle = idle[1:]
+		}
+		p.idle[address] = idle
 	}
 }
 
-// RoundTrip sends one request on a connection that nothing else is using.
+// RoundTrip sends one request on a connection that nothing else is using. ctx
+// must have a deadline.
 func (p *Pool) RoundTrip(ctx context.Context, address string, request protocol.Message) (protocol.Message, error) {
 	conn, err := p.take(ctx, address)
 	if err != nil {
 		return nil, fmt.Errorf("kafka %s: %w", address, err)
 	}
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		deadline = time.Now().Add(requestTimeout)
-	}
-	_ = conn.SetDeadline(deadline) // On a closed connection, the write fails too.
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	reply, err := conn.RoundTrip(request)
 	if !keep() || err != nil || !p.put(address, conn) {
-		_ = conn.Close()
+		conn.discard()
 	}
 	if err != nil {
-		p.forget(address)
+		// After a restart all of a broker's connections are dead, and each would cost an attempt.
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.drop(address)
 		return nil, fmt.Errorf("kafka %s: %w", address, cmp.Or(ctx.Err(), err))
 	}
 	return reply, nil
 }
 
-func (p *Pool) take(ctx context.Context, address string) (*protocol.Conn, error) {
+func (p *Pool) take(ctx context.Context, address string) (*conn, error) {
 	p.mu.Lock()
-	connection, idle := p.connection, p.idle[address]
-	if n := len(idle); n > 0 {
-		defer p.mu.Unlock()
-		p.idle[address] = idle[:n-1]
-		return idle[n-1].Conn, nil
+	for idle := p.idle[address]; len(idle) > 0; idle = p.idle[address] {
+		last := idle[len(idle)-1]
+		if p.idle[address] = idle[:len(idle)-1]; last.usable(time.Now()) {
+			p.mu.Unlock()
+			return last, nil
+		}
+		last.discard()
 	}
+	connection := p.connection
 	p.mu.Unlock()
 	return connection.dial(ctx, address)
 }
 
-func (p *Pool) put(address string, conn *protocol.Conn) bool {
+func (p *Pool) put(address string, c *conn) (kept bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.idle != nil {
-		p.idle[address] = append(p.idle[address], idleConn{conn, time.Now()})
+	if kept = p.idle != nil && c.via == p.connection; kept {
+		c.idleSince = time.Now()
+		p.idle[address] = append(p.idle[address], c)
 	}
-	return p.idle != nil
+	return kept
 }
 
-// forget drops a broker's idle connections when one has failed: after a restart
-// they are all dead, and each would cost an attempt.
-func (p *Pool) forget(address string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, conn := range p.idle[address] {
-		conn.discard()
+// drop closes a broker's idle connections. The caller holds mu.
+func (p *Pool) drop(address string) {
+	for _, c := range p.idle[address] {
+		c.discard()
 	}
 	delete(p.idle, address)
 }

@@ -75,7 +75,8 @@ func (s *socket) Read(into []byte) (int, error) {
 	return n, err
 }
 
-func address(host string, port int32) string {
+// Address spells a broker's host and port as one string.
+func Address(host string, port int32) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 

@@ -76,7 +76,13 @@ type kafka struct {
 	delay, records atomic.Int64
 }
 
-func (*kafka) ClusterID() (string, error) { return "test", nil }
+func (*kafka) Locate(context.Context, []bridge.Route) (bridge.Destination, error) {
+	return bridge.Destination{}, nil
+}
+
+func (k *kafka) Relocate(ctx context.Context, routes []bridge.Route) (bridge.Destination, error) {
+	return k.Locate(ctx, routes)
+}
 
 func (k *kafka) Publish(context.Context, bridge.Record) error {
 	time.Sleep(time.Duration(k.delay.Load()))

@@ -12,26 +12,46 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
+// A reload that a server held up is tried again, at growing intervals.
+const (
+	firstRetry = time.Second
+	lastRetry  = time.Minute
+)
+
+// serverError is a failure that lies with Kafka or Redis, and so may pass
+// without any change to the files.
+type serverError struct{ error }
+
 // watch reloads when asked to, and when a file of the configuration changes.
 func (s *Server) watch(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for s.options.Source != nil {
+	var retry <-chan time.Time
+	for wait := firstRetry; s.options.Source != nil; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-retry:
+			wait = min(2*wait, lastRetry)
 		case <-s.options.Reload:
+			wait = firstRetry
 		case <-ticker.C:
 			if !s.options.Source.Changed() {
 				continue
 			}
+			wait = firstRetry
 		}
 		err := s.reload(ctx)
 		s.telemetry.Reloaded(err)
-		if err != nil {
-			s.log.Error("reload failed; the old configuration stays in force", "error", err)
-		} else {
+		retry = nil
+		switch _, mayPass := errors.AsType[serverError](err); {
+		case err == nil:
 			s.log.Info("configuration reloaded")
+		case mayPass:
+			retry = time.After(wait)
+			s.log.Error("reload failed; the old configuration stays in force", "error", err, "retry_in", wait.String())
+		default:
+			s.log.Error("reload failed; the old configuration stays in force", "error", err)
 		}
 	}
 }
@@ -58,17 +78,19 @@ func (s *Server) reload(ctx context.Context) error {
 	newRedis := !reflect.DeepEqual(c.Redis, old.Config.Redis)
 	if newKafka {
 		if err := tryKafka(ctx, setup); err != nil && !kafka.Temporary(err) {
-			return fmt.Errorf("kafka: %w", err)
+			return serverError{fmt.Errorf("kafka: %w", err)}
 		}
 	}
 	if newRedis {
 		if err := c.Redis.Refuses(ctx); err != nil {
-			return fmt.Errorf("redis: %w", err)
+			return serverError{fmt.Errorf("redis: %w", err)}
 		}
 	}
 	if newTopics {
+		s.checking.Lock()
+		defer s.checking.Unlock()
 		if err := s.provision(ctx, setup); err != nil {
-			return err
+			return serverError{err}
 		}
 	}
 	if newRedis {
@@ -77,7 +99,9 @@ func (s *Server) reload(ctx context.Context) error {
 		}
 	}
 	if newKafka {
-		s.pool.Reconnect(setup.Kafka)
+		if err := s.publisher.Reconnect(setup.Kafka); err != nil {
+			return err
+		}
 	}
 	s.telemetry.Expect(setup.Endpoints)
 	s.setup.Store(setup)
@@ -89,10 +113,12 @@ func (s *Server) reload(ctx context.Context) error {
 }
 
 func tryKafka(ctx context.Context, setup *config.Setup) error {
-	pool := setup.Kafka.Pool()
-	defer pool.Close()
-	_, err := pool.Metadata(ctx, nil)
-	return err
+	client, err := setup.Kafka.NewClient(kafka.BridgeID)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return client.Ping(ctx)
 }
 
 // keepFixed puts back the settings that only a restart can change, and names

@@ -24,6 +24,7 @@ type Metrics struct {
 	batches, age                                      *prometheus.HistogramVec
 	duration                                          prometheus.Histogram
 	late, stalled, displaced                          prometheus.Counter
+	throttled                                         prometheus.Counter
 	stages                                            [bridge.StageCount]prometheus.Observer
 }
 
@@ -58,6 +59,7 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 			[]float64{1, 5, 30, 120, 600, 3600, 6 * 3600, 86400, 4 * 86400, 10 * 86400}, "endpoint"),
 		duration: histogram("delivery_duration_seconds", "Time from the receipt of an authentic delivery until its answer is written.", latency).WithLabelValues().(prometheus.Histogram),
 	}
+	m.throttled = counter("kafka_throttled_seconds_total", "Time for which brokers have told the bridge to send nothing, as it was over a quota.").WithLabelValues()
 	stages := histogram("stage_duration_seconds", "Time in each stage of the pipeline.", latency, "stage")
 	for stage := range bridge.StageCount {
 		m.stages[stage] = stages.WithLabelValues(stage.String())

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"github.com/hookbus/hookbus/bridge"
 )
@@ -19,6 +20,7 @@ type Telemetry struct {
 	connections *Limited
 	stalls      stalls
 	servers     map[bridge.Server]*health
+	throttleLog *Limited
 }
 
 // health is what the last round trip to a server showed.
@@ -39,6 +41,7 @@ func New(ctx context.Context, log *slog.Logger, version string) (*Telemetry, err
 		deliveries: &deliveryLog{log, NewLimited(log)}, traces: traces, log: log, connections: NewLimited(log),
 		servers: map[bridge.Server]*health{bridge.Kafka: {log: NewLimited(log)}, bridge.Redis: {log: NewLimited(log)}},
 	}
+	t.throttleLog = NewLimited(log)
 	t.Metrics = newMetrics(version, t.Up)
 	return t, nil
 }
@@ -82,6 +85,12 @@ func (t *Telemetry) Exchanged(server bridge.Server, items int, err error) {
 	case err == nil && h.reported.CompareAndSwap(true, false):
 		t.log.Info("server has recovered", "server", server)
 	}
+}
+
+// Throttled implements bridge.Observer.
+func (t *Telemetry) Throttled(pause time.Duration) {
+	t.throttled.Add(pause.Seconds())
+	t.throttleLog.Warn("kafka is throttling the bridge", slog.String("for", pause.String()), slog.String("advice", "raise producer_byte_rate for the client id hookbus"))
 }
 
 // Up reports whether the last round trip to a server succeeded.

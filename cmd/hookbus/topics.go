@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,11 +31,12 @@ func (c *cli) topics() *cobra.Command {
 	plan := c.kafkaClient(
 		&cobra.Command{Use: "plan", Short: "Show how the cluster differs from topics.yaml", Args: cobra.NoArgs},
 		withPlan(func(_ *cobra.Command, _ *admin.Cluster, plan *admin.Plan) error {
-			return c.report(plan, func() { c.printPlan(plan) })
+			forbidden := slices.DeleteFunc(slices.Clone(plan.Drift), func(d admin.Drift) bool { return d.Action != admin.Grant })
+			return errors.Join(c.report(plan, func() { c.printPlan(plan) }), admin.Join(forbidden))
 		}))
 
 	apply := c.kafkaClient(
-		&cobra.Command{Use: "apply", Short: "Create the missing topics and mend the others' settings", Args: cobra.NoArgs},
+		&cobra.Command{Use: "apply", Short: "Create the missing topics and correct the others' settings", Args: cobra.NoArgs},
 		withPlan(func(cmd *cobra.Command, cluster *admin.Cluster, plan *admin.Plan) error {
 			actions := []admin.Action{admin.Create, admin.Alter}
 			if addPartitions {
@@ -50,13 +51,10 @@ func (c *cli) topics() *cobra.Command {
 			}
 			err = c.report(map[string]*admin.Plan{"before": plan, "after": left}, func() {
 				if c.printPlan(plan); len(plan.Drift) > 0 {
-					c.say("Mended %d of %d.", len(plan.Drift)-len(left.Drift), len(plan.Drift))
+					c.say("Applied %d of %d changes.", max(len(plan.Drift)-len(left.Drift), 0), len(plan.Drift))
 				}
 			})
-			for _, drift := range left.Drift {
-				err = errors.Join(err, errors.New(drift.String()))
-			}
-			return err
+			return errors.Join(err, admin.Join(left.Drift))
 		}))
 	apply.Flags().BoolVar(&addPartitions, "add-partitions", false, "add partitions, though a resource's new events then leave its old ones' partition")
 	apply.Flags().BoolVar(&shortenRetention, "shorten-retention", false, "shorten retention, though Kafka then deletes the older events")
@@ -76,10 +74,7 @@ func (c *cli) printPlan(plan *admin.Plan) {
 	} else {
 		c.say("The cluster matches the declared topics.")
 	}
-	if plan.SingleBroker {
-		c.say("There is a single broker, so topics have one replica.")
-	}
-	if len(plan.Unreadable) > 0 {
-		c.say("This user may not read the settings of %s.", strings.Join(plan.Unreadable, ", "))
+	for _, warning := range plan.Caveats() {
+		c.say("Note: %s.", warning)
 	}
 }

@@ -6,132 +6,111 @@ import (
 	"fmt"
 	"slices"
 
-	kafkago "github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
-// ErrUnsafe is wrapped by the error for topics that are missing or could lose events.
-var ErrUnsafe = errors.New("the topics are not safe to publish to")
-
-// Ensure creates the missing topics, if it may, and checks them all. It never
-// alters one. The plan that it returns has only harmless drift left.
-func (c *Cluster) Ensure(ctx context.Context, declared topics.Set, maxRecord int, create bool) (*Plan, error) {
-	plan, err := c.Plan(ctx, declared, maxRecord)
-	if err == nil && create {
-		plan, err = c.Apply(ctx, plan, Create)
-	}
-	if err != nil {
-		return nil, err
-	}
-	var faults []error
-	for _, drift := range plan.Drift {
-		if drift.Risk != "" || drift.Action == Create {
-			faults = append(faults, errors.New(drift.String()))
-		}
-	}
-	if len(faults) > 0 {
-		return nil, fmt.Errorf("%w:\n%w", ErrUnsafe, errors.Join(faults...))
-	}
-	return plan, nil
-}
-
-// Apply mends the drift that calls for one of the given actions, and returns
-// what is left once the cluster shows the changes.
+// Apply corrects the drift that calls for one of the given actions, and returns
+// what is left once the cluster shows the changes. A change that Kafka refuses
+// holds up no other: it is left, with its Refusal.
 func (c *Cluster) Apply(ctx context.Context, plan *Plan, actions ...Action) (*Plan, error) {
-	chosen := func(d Drift) bool { return slices.Contains(actions, d.Action) }
-	if !slices.ContainsFunc(plan.Drift, chosen) {
+	var tried []Drift
+	creator := &creator{admin: c.admin, plan: plan}
+	for _, drift := range plan.Drift {
+		if !slices.Contains(actions, drift.Action) {
+			continue
+		}
+		var err error
+		switch drift.Action {
+		case Create:
+			_, err = creator.create(ctx, plan.topic(drift.Topic))
+		case AddPartitions:
+			err = c.addPartitions(ctx, drift)
+		default:
+			err = c.alter(ctx, drift)
+		}
+		if drift.Refusal, err = refusal(err); err != nil {
+			return nil, fmt.Errorf("changing %s: %w", drift.Topic, err)
+		}
+		tried = append(tried, drift)
+	}
+	if len(tried) == 0 {
 		return plan, nil
 	}
-	var missing topics.Set
-	for _, drift := range plan.Drift {
-		var err error
-		switch {
-		case !chosen(drift):
-		case drift.Action == Create:
-			missing = append(missing, plan.declared[slices.Index(plan.declared.Names(), drift.Topic)])
-		case drift.Action == Alter, drift.Action == ShortenRetention:
-			err = c.alter(ctx, drift)
-		case drift.Action == AddPartitions:
-			err = c.addPartitions(ctx, drift)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("setting %s of %s: %w", drift.Setting, drift.Topic, err)
-		}
-	}
-	if err := c.create(ctx, plan, missing); err != nil {
-		return nil, err
-	}
+	return c.await(ctx, plan, tried)
+}
 
-	var left *Plan
-	err := kafka.Retry(ctx, func() (err error) {
-		if left, err = c.Plan(ctx, plan.declared, plan.maxRecord); err == nil && slices.ContainsFunc(left.Drift, chosen) {
-			return errors.New("the changes were accepted, but the brokers do not show them yet")
+// await plans again until the changes that Kafka accepted show.
+func (c *Cluster) await(ctx context.Context, plan *Plan, tried []Drift) (left *Plan, err error) {
+	err = kafka.Retry(ctx, func() (err error) {
+		if left, err = c.Plan(ctx, plan.declared, plan.maxRecord); err != nil {
+			return err
 		}
-		return err
+		for i, drift := range left.Drift {
+			if j := slices.IndexFunc(tried, drift.sameAs); j >= 0 {
+				if left.Drift[i].Refusal = tried[j].Refusal; tried[j].Refusal == "" {
+					return fmt.Errorf("the changes to %s were accepted, but the brokers do not show them yet", drift.Topic)
+				}
+			}
+		}
+		return nil
 	})
 	return left, err
 }
 
-// create asks for the declared replication even where only one broker is up:
-// Kafka grants it if the others are merely down.
-func (c *Cluster) create(ctx context.Context, plan *Plan, missing topics.Set) error {
-	if len(missing) == 0 {
-		return nil
-	}
-	request := new(kafkago.CreateTopicsRequest)
-	for _, topic := range missing {
-		config := kafkago.TopicConfig{Topic: topic.Name, NumPartitions: topic.Partitions, ReplicationFactor: topic.Replication}
-		for _, s := range topicSettings(topic.Settings, plan.maxRecord) {
-			config.ConfigEntries = append(config.ConfigEntries, kafkago.ConfigEntry{ConfigName: s.name, ConfigValue: s.value})
+// Rehearse asks Kafka whether it would create the missing topics, and creates
+// none. Where it would not, the plan's drift gains the Refusal. Where it would
+// put defaults of its own in place of settings, the plan gains the drift to come.
+func (c *Cluster) Rehearse(ctx context.Context, plan *Plan) error {
+	creator := &creator{admin: c.admin, plan: plan, validateOnly: true}
+	var drifts []Drift
+	for _, drift := range plan.Drift {
+		if drift.Action != Create {
+			drifts = append(drifts, drift)
+			continue
 		}
-		request.Topics = append(request.Topics, config)
-	}
-	reply, err := c.old.CreateTopics(ctx, request)
-	if err != nil {
-		return fmt.Errorf("creating topics: %w", err)
-	}
-	var again topics.Set
-	for _, topic := range missing {
-		switch err := reply.Errors[topic.Name]; {
-		case err == nil, errors.Is(err, kafkago.TopicAlreadyExists): // Another replica was first.
-		case errors.Is(err, kafkago.InvalidReplicationFactor) && plan.SingleBroker && topic.Replication > 1:
-			topic.Replication, topic.MinInSync = 1, 1
-			again = append(again, topic)
-		case errors.Is(err, kafkago.InvalidReplicationFactor):
-			return fmt.Errorf("creating %s: add brokers, or lower replication in topics.yaml: %w", topic.Name, err)
-		case errors.Is(err, kafkago.TopicAuthorizationFailed), errors.Is(err, kafkago.ClusterAuthorizationFailed):
-			return fmt.Errorf("creating %s: grant this Kafka user Create, or run `hookbus topics apply` as one who has it: %w", topic.Name, err)
-		default:
-			return fmt.Errorf("creating %s: %w", topic.Name, err)
+		expected, err := creator.create(ctx, plan.topic(drift.Topic))
+		if drift.Refusal, err = refusal(err); err != nil {
+			return fmt.Errorf("validating %s: %w", drift.Topic, err)
 		}
+		drifts = append(append(drifts, drift), expected...)
 	}
-	return c.create(ctx, plan, again)
+	plan.Drift = drifts
+	return nil
+}
+
+func (p *Plan) topic(name string) topics.Topic {
+	return p.declared[slices.Index(p.declared.Names(), name)]
+}
+
+// refusal splits an error into Kafka's firm no to one change, and any other failure.
+func refusal(err error) (string, error) {
+	if _, answered := errors.AsType[*kerr.Error](err); answered && !kafka.Temporary(err) {
+		return err.Error(), nil
+	}
+	return "", err
+}
+
+// explained adds the broker's own words to its error code.
+func explained(err error, message string) error {
+	if err == nil || message == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", err, message)
 }
 
 func (c *Cluster) alter(ctx context.Context, drift Drift) error {
-	reply, err := c.old.IncrementalAlterConfigs(ctx, &kafkago.IncrementalAlterConfigsRequest{
-		Resources: []kafkago.IncrementalAlterConfigsRequestResource{{
-			ResourceType: kafkago.ResourceTypeTopic, ResourceName: drift.Topic,
-			Configs: []kafkago.IncrementalAlterConfigsRequestConfig{{Name: drift.Setting, Value: drift.Want, ConfigOperation: kafkago.ConfigOperationSet}},
-		}},
-	})
-	if err != nil {
-		return err
-	}
-	for _, resource := range reply.Resources {
-		err = errors.Join(err, resource.Error)
+	replies, err := c.admin.AlterTopicConfigs(ctx, []kadm.AlterConfig{{Name: drift.Setting, Value: &drift.Want}}, drift.Topic)
+	for _, reply := range replies {
+		err = errors.Join(err, explained(reply.Err, reply.ErrMessage))
 	}
 	return err
 }
 
 func (c *Cluster) addPartitions(ctx context.Context, drift Drift) error {
-	reply, err := c.old.CreatePartitions(ctx, &kafkago.CreatePartitionsRequest{
-		Topics: []kafkago.TopicPartitionsConfig{{Name: drift.Topic, Count: int32(number(drift.Want))}},
-	})
-	if err != nil {
-		return err
-	}
-	return reply.Errors[drift.Topic]
+	replies, err := c.admin.UpdatePartitions(ctx, number(drift.Want), drift.Topic)
+	return errors.Join(err, explained(replies[drift.Topic].Err, replies[drift.Topic].ErrMessage))
 }

@@ -50,6 +50,7 @@ type broker struct {
 	own       sync.Map // kafka.TopicPartition to *groupcommit.Queue[entry]
 	// splitUntil is nil while partitions share.
 	splitUntil atomic.Pointer[time.Time]
+	throttle   throttle
 }
 
 func newBroker(publisher *Publisher, address string) *broker {
@@ -63,6 +64,9 @@ func (b *broker) newQueue() *groupcommit.Queue[entry] {
 }
 
 func (b *broker) send(ctx context.Context, e *entry, alone bool) error {
+	if err := b.throttle.wait(ctx, e.deadline); err != nil {
+		return err
+	}
 	queue := b.shared
 	if b.isSplit() {
 		own, ok := b.own.Load(e.place)
@@ -102,6 +106,12 @@ func (b *broker) isSplit() bool {
 func requeue(e *entry) { e.err = errRequeue }
 
 func (b *broker) flush(entries []*entry) {
+	if b.throttle.left() > 0 { // It began while they were queued.
+		for _, e := range entries {
+			requeue(e)
+		}
+		return
+	}
 	deadline := entries[0].deadline
 	for _, e := range entries {
 		if e.deadline.After(deadline) {

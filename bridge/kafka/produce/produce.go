@@ -19,12 +19,11 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
-var errNotReady = errors.New("kafka has not been reached, or its topics are not verified yet")
-
-// Publisher implements bridge.Publisher. It takes no record before Refresh has
-// succeeded, and follows leaders only while Run is running.
+// Publisher implements bridge.Publisher. It publishes only to the topics that
+// Admit has opened, and follows their leaders only while Run is running.
 type Publisher struct {
 	pool        *kafka.Pool
+	locator     atomic.Pointer[locator]
 	compression kafkago.Compression
 	observer    bridge.Observer
 
@@ -33,43 +32,99 @@ type Publisher struct {
 	watch
 }
 
-// New returns a publisher that sends through pool.
-func New(pool *kafka.Pool, compression kafkago.Compression, observer bridge.Observer) *Publisher {
-	return &Publisher{
-		pool: pool, compression: compression, observer: observer,
-		stale: make(chan struct{}, 1),
-		watch: watch{brokers: map[string]*broker{}, changed: make(chan struct{}, 1)},
+// New returns a publisher, which connects on first use.
+func New(conn kafka.Connection, compression kafkago.Compression, observer bridge.Observer) (*Publisher, error) {
+	locator, err := newLocator(conn)
+	if err != nil {
+		return nil, err
 	}
+	p := &Publisher{
+		pool: conn.Pool(), compression: compression, observer: observer,
+		stale: make(chan struct{}, 1),
+		watch: watch{changed: make(chan struct{}, 1)},
+	}
+	p.locator.Store(locator)
+	p.routing.Store(new(routing))
+	return p, nil
 }
 
-// ClusterID implements bridge.Publisher.
-func (p *Publisher) ClusterID() (string, error) {
-	routing := p.routing.Load()
-	if routing == nil {
-		return "", errNotReady
+// Reconnect changes the credentials. Requests that are under way finish with the old ones.
+func (p *Publisher) Reconnect(conn kafka.Connection) error {
+	locator, err := newLocator(conn)
+	if err != nil {
+		return err
 	}
-	return routing.ClusterID, nil
+	p.pool.Reconnect(conn)
+	time.AfterFunc(metadataTimeout, p.locator.Swap(locator).client.Close)
+	notify(p.stale)
+	return nil
+}
+
+// Close releases the connections.
+func (p *Publisher) Close() {
+	p.pool.Close()
+	p.locator.Load().client.Close()
+}
+
+// Locate implements bridge.Publisher.
+func (p *Publisher) Locate(ctx context.Context, routes []bridge.Route) (bridge.Destination, error) {
+	return p.locate(ctx, routes, time.Time{})
+}
+
+// Relocate implements bridge.Publisher. Calls at the same time share a request.
+func (p *Publisher) Relocate(ctx context.Context, routes []bridge.Route) (bridge.Destination, error) {
+	return p.locate(ctx, routes, time.Now())
+}
+
+func (p *Publisher) locate(ctx context.Context, routes []bridge.Route, since time.Time) (destination bridge.Destination, err error) {
+	err = p.persist(ctx, "the topic could not be looked up in time", func() error {
+		routing, err := p.routingSince(ctx, since)
+		if err != nil {
+			return err
+		}
+		for _, route := range routes {
+			if _, err := routing.leaders(route.Topic); err != nil {
+				return fmt.Errorf("%s: %w", route.Topic, err)
+			}
+		}
+		destination = routing.Destination
+		return nil
+	})
+	return destination, err
 }
 
 // Publish implements bridge.Publisher. It tries until the deadline that ctx
 // must have. An attempt whose reply is lost may leave a second copy.
 func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
-	var cause error
 	alone := false
+	err := p.persist(ctx, "no acknowledgement in time", func() error {
+		for {
+			switch err := p.attempt(ctx, record, alone); {
+			case errors.Is(err, errBatchRefused):
+				alone = true
+			case !errors.Is(err, errRequeue):
+				return err
+			}
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", record.Topic, err)
+	}
+	return nil
+}
+
+// persist repeats an attempt until it succeeds, fails for good, or ctx ends.
+func (p *Publisher) persist(ctx context.Context, late string, attempt func() error) error {
+	var cause error
 	for wait := (pause.Backoff{Next: 10 * time.Millisecond, Max: 100 * time.Millisecond}); ; {
-		err := p.attempt(ctx, record, alone)
-		switch {
+		err := attempt()
+		switch _, refused := errors.AsType[refusal](err); {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
-			return fmt.Errorf("%s: no acknowledgement in time: %w", record.Topic, cmp.Or(cause, err))
-		case errors.Is(err, errRequeue):
-			continue
-		case errors.Is(err, errBatchRefused):
-			alone = true
-			continue
-		case !kafka.Temporary(err), errors.Is(err, errNotReady), errors.Is(err, groupcommit.ErrFull):
-			return fmt.Errorf("%s: %w", record.Topic, err)
+			return fmt.Errorf("%s: %w", late, cmp.Or(cause, err))
+		case refused, !kafka.Temporary(err), errors.Is(err, groupcommit.ErrFull):
+			return err
 		}
 		cause = err
 		notify(p.stale)
@@ -77,20 +132,21 @@ func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
 	}
 }
 
+// refusal is a failure that will outlast the delivery, which is therefore
+// answered at once. The record was not sent.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
 func (p *Publisher) attempt(ctx context.Context, record bridge.Record, alone bool) error {
-	routing := p.routing.Load()
-	if routing == nil {
-		return errNotReady
+	leaders, err := p.routing.Load().leaders(record.Topic)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return err
 	}
-	leaders := routing.leaders[record.Topic]
 	key := []byte(record.Key)
-	partition := kafka.Partition(key, max(len(leaders), 1))
-	if len(leaders) == 0 || leaders[partition] == nil {
-		_, err := routing.Leader(record.Topic, partition)
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
+	partition := kafka.Partition(key, len(leaders))
+	if leaders[partition] == nil {
+		return fmt.Errorf("partition %d: %w", partition, kafkago.LeaderNotAvailable)
 	}
 	deadline, _ := ctx.Deadline()
 	return leaders[partition].send(ctx, &entry{

@@ -40,11 +40,16 @@ func start(t *testing.T, compression kafkago.Compression, settings ...string) *f
 	var err error
 	f.relay, err = servers.NewKafkaRelay(bed.Brokers, 5*time.Millisecond)
 	require.NoError(t, err)
-	pool := kafka.Connection{Brokers: f.relay.Addresses}.Pool()
 	t.Cleanup(f.relay.Close)
-	t.Cleanup(pool.Close)
-	f.Publisher = produce.New(pool, compression, f)
-	require.NoError(t, f.Refresh(t.Context(), f.topic))
+	f.Publisher, err = produce.New(kafka.Connection{Brokers: f.relay.Addresses}, compression, f)
+	require.NoError(t, err)
+	t.Cleanup(f.Close)
+	client, err := bed.Connection().NewClient(kafka.CommandID)
+	require.NoError(t, err)
+	defer client.Close()
+	metadata, err := kafka.MetadataRequest([]string{f.topic}).RequestWith(t.Context(), client)
+	require.NoError(t, err)
+	f.Admit(t.Context(), map[string]produce.Verdict{f.topic: {ClusterID: *metadata.ClusterID, TopicID: kafka.TopicID(metadata.Topics[0].TopicID)}})
 	return f
 }
 

@@ -54,7 +54,12 @@ func (b *broker) produce(ctx context.Context, entries []*entry) error {
 		}
 		return err
 	}
-	for _, topic := range reply.(*wire.Response).Topics {
+	response := reply.(*wire.Response)
+	if d := time.Duration(response.ThrottleTimeMs) * time.Millisecond; d > 0 {
+		b.throttle.impose(d)
+		b.publisher.observer.Throttled(d)
+	}
+	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
 			if batch := batches[kafka.TopicPartition{Topic: topic.Topic, Partition: int(partition.Partition)}]; batch != nil {
 				batch.err = kafka.ErrorOf(partition.ErrorCode)

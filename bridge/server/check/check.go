@@ -4,11 +4,13 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
@@ -105,10 +107,15 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 		return
 	}
 	found.add(Fine, area, "reached; %d of %d topics exist", len(plan.Actual), len(s.Topics))
-	for _, drift := range plan.Drift {
-		if drift.Risk != "" || drift.Action == admin.Create && !s.Config.Kafka.CreateTopics {
-			found.add(Failure, area, "%s", drift)
+	if s.Config.Kafka.CreateTopics {
+		if err := cluster.Rehearse(ctx, plan); err != nil {
+			found.add(Failure, area, "%v", err)
 		}
+		// serve will create these.
+		plan.Drift = slices.DeleteFunc(plan.Drift, func(d admin.Drift) bool { return d.Action == admin.Create && d.Refusal == "" })
+	}
+	for _, drift := range plan.Blocking() {
+		found.add(Failure, area, "%s", drift)
 	}
 	for _, warning := range plan.Warnings() {
 		found.add(Warning, area, "%s", warning)
@@ -117,7 +124,7 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 	var weak, brief []string
 	for _, topic := range s.Topics {
 		actual := plan.Actual[topic.Name]
-		if !plan.SingleBroker && (cmp.Or(actual.Replication, topic.Replication) < 3 || cmp.Or(actual.MinInSync, topic.MinInSync) < 2) {
+		if plan.Brokers > 2 && (cmp.Or(actual.Replication, topic.Replication) < 3 || cmp.Or(actual.MinInSync, topic.MinInSync) < 2) {
 			weak = append(weak, topic.Name)
 		}
 		if retention := cmp.Or(actual.Retention, topic.Retention); retention > 0 && retention < s.Config.Dedupe.Window {
@@ -135,6 +142,10 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {
 	const area = "redis"
 	health, err := s.Config.Redis.Inspect(ctx)
+	if errors.Is(err, dedupe.ErrClusterNode) {
+		found.add(Failure, area, "%v", err)
+		return
+	}
 	if err != nil {
 		found.add(Failure, area, "%v; check redis.url and the user's rights, or retries will be published again", err)
 		return

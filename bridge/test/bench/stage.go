@@ -112,12 +112,19 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 		defer closeClient()
 		_, _ = client.DeleteTopics(context.Background(), &kafkago.DeleteTopicsRequest{Topics: s.topics.Names()})
 	})
-	admin, err := admin.Open(s.kafka, kafka.CommandID)
+	cluster, err := admin.Open(s.kafka, kafka.CommandID)
 	if err != nil {
 		return err
 	}
-	defer admin.Close()
-	if _, err := admin.Ensure(ctx, s.topics, bridge.MaxRecord(512<<10), true); err != nil {
+	defer cluster.Close()
+	plan, err := cluster.Plan(ctx, s.topics, bridge.MaxRecord(512<<10))
+	if err == nil {
+		plan, err = cluster.Apply(ctx, plan, admin.Create)
+	}
+	if err != nil {
+		return err
+	}
+	if err := plan.Unsafe(); err != nil {
 		return err
 	}
 	_, err = s.countRecords(ctx) // It waits for every partition's leader.

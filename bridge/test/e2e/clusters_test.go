@@ -86,7 +86,7 @@ super.users=User:ANONYMOUS`, plain, controller, overTLS, mutual, overSASL, files
 	d.Configure(as("plain", "bridge", "secret"))
 	requireFails(t, d.Run("serve"), "grant this Kafka user Create")
 	d.Configure(as("scram-sha-512", "bridge", "wrong"))
-	requireFails(t, d.Run("serve"), "SASL Authentication Failed")
+	requireFails(t, d.Run("serve"), "SASL_AUTHENTICATION_FAILED")
 	d.Configure(fmt.Sprintf("kafka: {brokers: %q, tls: {enabled: true}}", overTLS))
 	requireFails(t, d.Run("serve"), "unknown authority")
 	grant("admin", kafkago.ResourceTypeTopic, kafkago.ACLOperationTypeCreate, kafkago.ACLOperationTypeAlter, kafkago.ACLOperationTypeAlterConfigs, kafkago.ACLOperationTypeDescribeConfigs)

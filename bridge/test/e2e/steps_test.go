@@ -222,7 +222,7 @@ func TestADeletedTopicIsCreatedAgain(t *testing.T) {
 	r.Expect(bridge.Published, "yuno", harness.Payment("before"))
 	servers.DeleteTopics(d.Kafka, d.Prefix+"payment")
 	require.Eventually(t, func() bool {
-		return r.Post("yuno", harness.Payment("after")).Status == 200 && strings.Count(r.Log(), "single broker") > 1
+		return r.Post("yuno", harness.Payment("after")).Status == 200 && strings.Contains(r.Log(), "a topic was created again")
 	}, harness.Patience, harness.Tick)
 	events := d.Events("payment")
 	require.NotEmpty(t, events)

@@ -66,7 +66,7 @@ func TestApplyMendsDriftButMovesKeysAndDeletesEventsOnlyWhenTold(t *testing.T) {
 	require.Contains(t, report, "unredacted payloads, so restrict who may read them: "+d.Prefix+"payment")
 	require.Contains(t, report, "single broker")
 
-	requireFails(t, d.Run("topics", "apply"), "Mended 2 of 4", "--add-partitions", "--shorten-retention")
+	requireFails(t, d.Run("topics", "apply"), "Applied 2 of 4 changes", "--add-partitions", "--shorten-retention")
 	d.Must("topics", "apply", "--add-partitions", "--shorten-retention")
 	require.Contains(t, plan(), "The cluster matches")
 }
