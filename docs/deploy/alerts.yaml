@@ -1,17 +1,26 @@
 # Prometheus rules. ../runbook.md has an entry for each, and alerts_test.yaml their tests.
+#
+# Each rule looks at one deployment at a time, so that a healthy sandbox hides nothing. Deployments
+# are told apart by the labels job and namespace: scrape each under its own value of either.
 groups:
   - name: hookbus
     rules:
       - alert: HookbusDown
-        expr: absent(hookbus_build_info)
+        expr: |
+          # A deployment that was scraped in the last day and is not now, or no deployment at all.
+          (
+            group by (job, namespace) (last_over_time(hookbus_build_info[1d]))
+            unless group by (job, namespace) (hookbus_build_info)
+          )
+          or absent_over_time(hookbus_build_info[1d])
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: "No hookbus replica is being scraped."
+          summary: "No replica of this hookbus deployment is being scraped."
           runbook: docs/runbook.md#hookbusdown
 
       - alert: HookbusKafkaFailing
-        expr: min(hookbus_kafka_up) == 0
+        expr: min by (job, namespace) (hookbus_kafka_up) == 0
         for: 2m
         labels: {severity: page}
         annotations:
@@ -20,11 +29,11 @@ groups:
 
       - alert: HookbusRefusingDeliveries
         expr: |
-          sum by (endpoint) (increase(hookbus_deliveries_total{outcome="unavailable",family!=""}[5m])) > 0
-          # Strangers can cause 503s that have no family, so those count only while nothing gets through.
+          sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="unavailable",family!=""}[5m])) > 0
+          # Unauthenticated clients can cause 503s that have no family, so those count only while nothing gets through.
           or (
-            sum by (endpoint) (increase(hookbus_deliveries_total{outcome="unavailable"}[5m])) > 0
-            unless sum by (endpoint) (increase(hookbus_deliveries_total{outcome="published"}[5m])) > 0
+            sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="unavailable"}[5m])) > 0
+            unless sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="published"}[5m])) > 0
           )
         for: 6m
         labels: {severity: page}
@@ -34,10 +43,10 @@ groups:
 
       - alert: HookbusAuthenticationFailing
         expr: |
-          sum by (endpoint) (increase(hookbus_deliveries_total{outcome="rejected",endpoint!=""}[10m])) > 2
+          sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="rejected",endpoint!=""}[10m])) > 2
           and
-          sum by (endpoint) (increase(hookbus_deliveries_total{outcome="rejected"}[10m]))
-            / sum by (endpoint) (increase(hookbus_deliveries_total[10m])) > 0.2
+          sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="rejected"}[10m]))
+            / sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total[10m])) > 0.2
         for: 3m
         labels: {severity: page}
         annotations:
@@ -45,7 +54,7 @@ groups:
           runbook: docs/runbook.md#hookbusauthenticationfailing
 
       - alert: HookbusDedupeUnchecked
-        expr: sum(increase(hookbus_published_total{dedupe="unchecked"}[5m])) > 0
+        expr: sum by (job, namespace) (increase(hookbus_published_total{dedupe="unchecked"}[5m])) > 0
         for: 10m
         labels: {severity: ticket}
         annotations:
@@ -53,7 +62,7 @@ groups:
           runbook: docs/runbook.md#hookbusdedupeunchecked
 
       - alert: HookbusQuarantineGrowing
-        expr: sum by (endpoint) (increase(hookbus_deliveries_total{outcome="quarantined"}[1h])) > 0
+        expr: sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="quarantined"}[1h])) > 0
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.endpoint }} has sent bodies that hookbus does not understand."
@@ -61,8 +70,8 @@ groups:
 
       - alert: HookbusProviderSilent
         expr: |
-          time() - max by (endpoint) (max_over_time(hookbus_last_event_timestamp_seconds[1d])) > 6 * 3600
-          and on (endpoint) hookbus_last_event_timestamp_seconds
+          time() - max by (job, namespace, endpoint) (max_over_time(hookbus_last_event_timestamp_seconds[1d])) > 6 * 3600
+          and on (job, namespace, endpoint) hookbus_last_event_timestamp_seconds
         for: 30m
         labels: {severity: ticket}
         annotations:
@@ -70,14 +79,14 @@ groups:
           runbook: docs/runbook.md#hookbusprovidersilent
 
       - alert: HookbusBodyTooLarge
-        expr: sum by (endpoint) (increase(hookbus_deliveries_total{outcome="too_large"}[1h])) > 0
+        expr: sum by (job, namespace, endpoint) (increase(hookbus_deliveries_total{outcome="too_large"}[1h])) > 0
         labels: {severity: ticket}
         annotations:
           summary: "{{ $labels.endpoint }} was sent a body over limits.body."
           runbook: docs/runbook.md#hookbusbodytoolarge
 
       - alert: HookbusReloadFailed
-        expr: sum(increase(hookbus_config_reloads_total{result="failed"}[1h])) > 0
+        expr: sum by (job, namespace) (increase(hookbus_config_reloads_total{result="failed"}[1h])) > 0
         labels: {severity: ticket}
         annotations:
           summary: "A reload failed, and the next restart may too."

@@ -90,3 +90,42 @@ tests:
       - eval_time: 7m
         expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusReloadFailed",alertstate="firing"})
         exp_samples: [{labels: '{severity="ticket"}', value: 1}]
+
+  - name: a sandbox that is up does not hide a deployment that is down
+    interval: 1m
+    input_series:
+      - {series: 'hookbus_build_info{job="pods",namespace="live",pod="a"}', values: 1x10 stale}
+      - {series: 'hookbus_build_info{job="pods",namespace="sandbox",pod="b"}', values: 1x5 stale}
+      - {series: 'hookbus_build_info{job="pods",namespace="sandbox",pod="c"}', values: _x5 1x600}
+      - {series: 'hookbus_build_info{job="hookbus-live"}', values: 1x10 stale _x20 1x600}
+    promql_expr_test:
+      - {eval_time: 10m, expr: 'ALERTS{alertname="HookbusDown"}', exp_samples: []}
+      - eval_time: 14m
+        expr: sum by (job, namespace) (ALERTS{alertname="HookbusDown",alertstate="firing"})
+        exp_samples: [{labels: '{job="pods",namespace="live"}', value: 1}, {labels: '{job="hookbus-live"}', value: 1}]
+      - eval_time: 9h
+        expr: sum by (job, namespace) (ALERTS{alertname="HookbusDown",alertstate="firing"})
+        exp_samples: [{labels: '{job="pods",namespace="live"}', value: 1}]
+
+  - name: a Prometheus that has never seen hookbus says so
+    interval: 1m
+    promql_expr_test:
+      - eval_time: 3m
+        expr: sum by (severity) (ALERTS{alertname="HookbusDown",alertstate="firing"})
+        exp_samples: [{labels: '{severity="page"}', value: 1}]
+
+  - name: a busy sandbox does not hide the trouble of a live endpoint with the same name
+    interval: 1m
+    input_series:
+      - {series: 'hookbus_last_event_timestamp_seconds{namespace="live",endpoint="yuno"}', values: 60x500}
+      - {series: 'hookbus_deliveries_total{namespace="live",endpoint="yuno",family="",outcome="rejected"}', values: 0+2x500}
+      - {series: 'hookbus_deliveries_total{namespace="live",endpoint="yuno",family="",outcome="unavailable"}', values: 0+2x500}
+      - {series: 'hookbus_last_event_timestamp_seconds{namespace="sandbox",endpoint="yuno"}', values: 0+60x500}
+      - {series: 'hookbus_deliveries_total{namespace="sandbox",endpoint="yuno",family="payment",outcome="published"}', values: 0+100x500}
+    promql_expr_test:
+      - eval_time: 7h
+        expr: sum by (alertname, namespace) (ALERTS{endpoint="yuno",alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="HookbusProviderSilent",namespace="live"}', value: 1}
+          - {labels: '{alertname="HookbusAuthenticationFailing",namespace="live"}', value: 1}
+          - {labels: '{alertname="HookbusRefusingDeliveries",namespace="live"}', value: 1}
