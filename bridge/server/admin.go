@@ -1,6 +1,7 @@
 package server
 
 import (
+	"net"
 	"net/http"
 	"net/http/pprof"
 	"strings"
@@ -10,23 +11,23 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/console"
+	"github.com/hookbus/hookbus/bridge/internal/admission"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
+
+// adminListener bounds the admin port too, as the two ports share the process's descriptors.
+func adminListener(plain net.Listener) *admission.Listener {
+	return admission.NewListener(plain, admission.Options{Connections: 256, Memory: 4 << 20, Wait: time.Second})
+}
 
 // adminServer serves the operators' port: probes, metrics and the console.
 func (s *Server) adminServer() *http.Server {
 	e := echo.New()
-	probes := []string{http.MethodGet, http.MethodHead}
-	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.Match(probes, "/readyz", func(c echo.Context) error {
-		if !s.isReady() {
-			return c.String(http.StatusServiceUnavailable, "not ready\n")
-		}
-		return c.String(http.StatusOK, "ready\n")
-	})
+	receiver.RouteProbes(e, s.isReady)
 	e.GET("/metrics", echo.WrapHandler(s.telemetry.Handler()))
 	guarded := e.Group("", s.guard)
 	reader, _ := read.Open(s.Setup().Kafka, kafka.ConsoleID) // The setup has checked the brokers.
@@ -55,6 +56,11 @@ func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 			header.Set("WWW-Authenticate", `Basic realm="hookbus"`)
 			return c.String(http.StatusUnauthorized, "Give admin.token as the password, with any user name, or as a bearer token.\n")
 		}
+		conn := admission.From(request)
+		if err := conn.Hold(); err != nil {
+			return err
+		}
+		defer conn.End(true)
 		return next(c)
 	}
 }

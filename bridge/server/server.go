@@ -112,7 +112,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer private.Close()
 	failed := make(chan error, 3)
 	workers.Go(func() { failed <- senders.Serve(public) })
-	workers.Go(func() { failed <- private.Serve(s.private) })
+	workers.Go(func() { failed <- adminListener(s.private).Serve(private) })
 	workers.Go(func() { s.telemetry.WatchStalls(background) })
 	workers.Go(func() { s.store.Run(background) })
 	workers.Go(func() { s.watch(background) })

@@ -60,17 +60,18 @@ func open(t *testing.T, address, text string) net.Conn {
 func TestIdleConnectionsCannotUseUpTheDescriptors(t *testing.T) {
 	d := deploy(t, "limits: {header_timeout: 10m}")
 	r := d.At(servers.FreeAddress(), servers.FreeAddress())
-	process := servers.StartProcess(t, nil, "sh", "-c", `ulimit -n 256 && exec "$@"`, "sh",
+	process := servers.StartProcess(t, nil, "sh", "-c", `ulimit -n 640 && exec "$@"`, "sh",
 		servers.Hookbus(t), "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
 	require.NoError(t, process.Await(servers.Ready(r.Admin)))
-	require.Contains(t, process.Output(), `raise it with ulimit -n","connections":128`)
-	for range 300 {
+	require.Contains(t, process.Output(), `raise it with ulimit -n","connections":320`)
+	for range 500 {
 		open(t, r.Address, "")
+		open(t, r.Admin, "")
 	}
 	for range 5 {
 		r.Expect(bridge.Published, "yuno", harness.Payment(servers.Unique()))
 	}
-	require.EqualValues(t, 128, r.Metric("hookbus_connections"))
+	require.EqualValues(t, 320, r.Metric("hookbus_connections"))
 	require.NotContains(t, process.Output(), "too many open files")
 }
 
