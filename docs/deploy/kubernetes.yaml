@@ -1,5 +1,5 @@
-# Change the image, the hosts and the ingress class, and create a Secret named
-# hookbus with the keys yuno and paylead. See ../deployment.md.
+# Needs the Gateway API. Change the image, the host and the gateway class, and create two
+# Secrets: hookbus, with the keys yuno and paylead, and hookbus-tls. See ../deployment.md.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: hookbus}
@@ -7,7 +7,7 @@ data:
   hookbus.yaml: |
     kafka: {brokers: ["kafka:9092"]}
     redis: {url: "redis://redis:6379"}
-    shutdown: {drain: 15s} # longer than the ingress takes to notice a pod's going
+    shutdown: {drain: 15s} # longer than the gateway takes to notice a pod's going
     endpoints:
       - {name: yuno, provider: yuno, hmac: {secrets: ["file:/run/secrets/hookbus/yuno"]}}
       - {name: paylead, provider: paylead, hmac: {secrets: ["file:/run/secrets/hookbus/paylead"]}}
@@ -28,7 +28,7 @@ spec:
     spec:
       terminationGracePeriodSeconds: 40 # the drain, limits.body_timeout, kafka.timeout and a margin
       automountServiceAccountToken: false
-      enableServiceLinks: false # They would define HOOKBUS_* variables.
+      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
@@ -83,23 +83,28 @@ spec:
   ports:
     - {name: http, port: 80, targetPort: http}
 ---
-# Yuno drops an event at the first 404. So the whole host goes to hookbus, and
-# there is no default backend: with no ready pod, nginx then answers 503.
-apiVersion: networking.k8s.io/v1
-kind: Ingress
-metadata:
-  name: hookbus
-  annotations:
-    nginx.ingress.kubernetes.io/proxy-body-size: 1m
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: hookbus}
 spec:
-  ingressClassName: nginx
-  tls:
-    - {hosts: [hooks.example.com], secretName: hookbus-tls}
+  gatewayClassName: example # one of those that `kubectl get gatewayclass` lists
+  listeners:
+    - name: https
+      protocol: HTTPS
+      port: 443
+      hostname: hooks.example.com
+      tls:
+        certificateRefs: [{name: hookbus-tls}]
+---
+# Yuno drops an event at the first 404, and a gateway answers 404 where no route
+# matches. So this route takes every path of the host. With no ready pod the
+# gateway should answer 503: try that before going live.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: hookbus}
+spec:
+  parentRefs: [{name: hookbus, sectionName: https}]
+  hostnames: [hooks.example.com]
   rules:
-    - host: hooks.example.com
-      http:
-        paths:
-          - path: /
-            pathType: Prefix
-            backend:
-              service: {name: hookbus, port: {name: http}}
+    - matches: [{path: {type: PathPrefix, value: /}}]
+      backendRefs: [{name: hookbus, port: 80}]
