@@ -26,7 +26,7 @@ type Provider struct {
 	// Catalog lists the documented events, or those of a declaration's samples.
 	Catalog []EventType
 	// DeclaredFamilies lists families that the catalog may lack.
-	DeclaredFamilies []string
+	DeclaredFamilies []Family
 	// Batch is nil where a body is one event.
 	Batch *Batch
 	// Headers lists those that Read needs. It finds them in the event's Headers.
@@ -62,6 +62,12 @@ type Provider struct {
 	SampleHeader func(Sample) http.Header
 	// Scenarios has the lifecycles that `send` can play, by name.
 	Scenarios map[string][]Sample
+}
+
+// Family is a family, and the patterns of its events' names.
+type Family struct {
+	Name  string
+	Types []string
 }
 
 // EventType is a row of a provider's catalog.
@@ -111,7 +117,7 @@ func (p *Provider) Families() []string {
 		}
 	}
 	for _, family := range p.DeclaredFamilies {
-		add(family)
+		add(family.Name)
 	}
 	for _, eventType := range p.Catalog {
 		add(eventType.Family)

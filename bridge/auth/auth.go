@@ -98,19 +98,28 @@ func New(o Options, provider *bridge.Provider) (*Methods, error) {
 			m.signatures = append(m.signatures, signed)
 		}
 	}
-	return m, m.checkCoverage(o, provider)
+	if len(m.CredentialHeaders()) == 0 && o.MTLS == nil && !m.SignsBody() {
+		return nil, fmt.Errorf("basic: %s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)
+	}
+	if err := m.checkURL(o.URL, provider); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
-// checkCoverage holds the options to what the provider's signature does and does not cover.
-func (m *Methods) checkCoverage(o Options, provider *bridge.Provider) error {
+// SignsBody reports whether a signature vouches for all of the body.
+func (m *Methods) SignsBody() bool {
+	return slices.ContainsFunc(m.signatures, (*signatureMethod).coversBody)
+}
+
+// checkURL holds url to whether a signature covers it.
+func (m *Methods) checkURL(text string, provider *bridge.Provider) error {
 	signsURL := slices.ContainsFunc(m.signatures, func(s *signatureMethod) bool { return s.signs(signature.URL) })
-	switch address, err := url.Parse(o.URL); {
+	switch address, err := url.Parse(text); {
 	case signsURL && (err != nil || address.Host == ""):
 		return fmt.Errorf("url: %s signs the address that it posts to; give it exactly as registered there, such as https://hooks.example.com/webhooks/%[1]s", provider.Name)
-	case !signsURL && o.URL != "":
+	case !signsURL && text != "":
 		return errors.New("url: has no effect, as the endpoint checks no signature that covers it; remove the key")
-	case len(m.CredentialHeaders()) == 0 && o.MTLS == nil && !slices.ContainsFunc(m.signatures, (*signatureMethod).coversBody):
-		return fmt.Errorf("basic: %s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)
 	}
 	return nil
 }

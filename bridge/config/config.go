@@ -11,6 +11,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
@@ -26,6 +27,9 @@ type Config struct {
 	Log       telemetry.LogOptions `mapstructure:"log"`
 	Shutdown  Shutdown             `mapstructure:"shutdown"`
 	Endpoints []Endpoint           `mapstructure:"endpoints"`
+	// ProviderFiles has the paths of declarations, and Providers what they add to the built-in ones.
+	ProviderFiles []string      `mapstructure:"providers"`
+	Providers     provider.List `mapstructure:"-" json:"-"`
 	// TopicsFile is the path of a topics.yaml, and TopicsYAML its content or the built-in one.
 	TopicsFile string `mapstructure:"topics"`
 	TopicsYAML []byte `mapstructure:"-"`
@@ -83,6 +87,7 @@ func Default() *Config {
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},
+		Providers:  provider.BuiltIn,
 		TopicsYAML: hookbus.TopicsYAML,
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
-	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -49,15 +48,23 @@ func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
 
 // prepareAuth finds the endpoint's provider, and builds its methods.
 func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err error) {
-	if endpoint.Provider, err = provider.Named(options.Provider); err != nil {
+	if endpoint.Provider, err = s.Providers.Named(options.Provider); err != nil {
 		return fmt.Errorf("provider: %w", err)
+	}
+	if least := yamlfile.Size(endpoint.Provider.MinBody); s.Config.Limits.Body < least {
+		return fmt.Errorf("provider: %s sends bodies that the limit of %s would refuse; set limits: {body: %s}",
+			endpoint.Provider.Name, s.Config.Limits.Body, least)
 	}
 	methods, err := auth.New(options.Options, endpoint.Provider)
 	if err != nil {
 		return err
 	}
 	endpoint.Auth, s.Auth[endpoint.Name] = methods, methods
-	return checkGuessable(options.Options)
+	credentials := options.Options
+	if !methods.SignsBody() { // Then the other credentials alone guard part of it.
+		credentials.HMAC, credentials.Signature = nil, nil
+	}
+	return checkGuessable(credentials)
 }
 
 // Endpoint finds the endpoint with a name, or else the only one of a provider.

@@ -16,7 +16,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
@@ -28,8 +27,6 @@ type Loader struct {
 	File string
 	// Flags has, by key, the flags that override it when they are given.
 	Flags map[string]*pflag.Flag
-	// Providers each get an endpoint from HOOKBUS_<NAME>_HMAC_SECRET, where the file has none.
-	Providers []*bridge.Provider
 
 	// seen has the digest of each file that the last Load read, or tried to.
 	seen map[string][sha256.Size]byte
@@ -64,10 +61,11 @@ func (l *Loader) Load() (*Config, error) {
 			config.TopicsYAML = []byte(topics)
 		}
 	}
+	mistakes = errors.Join(mistakes, l.loadProviders(config))
 	if len(config.Endpoints) == 0 {
 		mistakes = errors.Join(mistakes, l.endpointsFromVariables(config))
 	}
-	if mistakes = errors.Join(l.checkVariables(keys, text), mistakes); mistakes != nil {
+	if mistakes = errors.Join(checkVariables(keys, text, config.Providers), mistakes); mistakes != nil {
 		return nil, withSetupMistakes(mistakes, config)
 	}
 	return config, nil

@@ -31,7 +31,7 @@ type Setup struct {
 	Config *Config
 	Kafka  kafka.Connection
 	// Providers lists those that an endpoint may name.
-	Providers []*bridge.Provider
+	Providers provider.List
 	Topics    topics.Set
 	Endpoints bridge.Endpoints
 	Receiver  *receiver.Settings
@@ -52,7 +52,7 @@ func Load(source Source) (*Setup, error) {
 // NewSetup checks a configuration, without any I/O. The error joins all the
 // mistakes, each beginning with its key.
 func NewSetup(c *Config) (*Setup, error) {
-	s := &Setup{Config: c, Providers: provider.BuiltIn, Endpoints: bridge.Endpoints{}, Auth: map[string]*auth.Methods{}}
+	s := &Setup{Config: c, Providers: c.Providers, Endpoints: bridge.Endpoints{}, Auth: map[string]*auth.Methods{}}
 	if err := errors.Join(
 		checkAddress("listen", c.Listen),
 		checkAddress("admin.listen", c.Admin.Listen),

@@ -17,7 +17,6 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // loader writes files, given as pairs of name and content, beside a configuration.
@@ -27,7 +26,7 @@ func loader(t *testing.T, text string, files ...string) *config.Loader {
 	for i := 0; i < len(files); i += 2 {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o600))
 	}
-	return &config.Loader{File: filepath.Join(dir, "hookbus.yaml"), Providers: provider.BuiltIn}
+	return &config.Loader{File: filepath.Join(dir, "hookbus.yaml")}
 }
 
 func endpoint(rest string) string { return "endpoints: [{name: y, provider: yuno, " + rest + "}]" }
@@ -59,7 +58,7 @@ func TestAMistakeIsNamedByItsKeyWithARemedy(t *testing.T) {
 		"trusted_proxies: [everyone]":                                  "trusted_proxies[0]:",
 		"listen: ':1'\n---\nlisten: ':2'":                              "keep to one document",
 		"a: &a [*a]":                                                   "refers to itself",
-		"endpoints: [{name: y, provider: stripe}]":                     `endpoints[0].provider: unknown provider "stripe"; use yuno or paylead`,
+		"endpoints: [{name: y, provider: acme}]":                       `endpoints[0].provider: unknown provider "acme"; use one of yuno, paylead, adyen`,
 		"endpoints: [{name: a/b, provider: yuno}]":                     "endpoints[0].name:",
 		endpoint("allow: [10.0.0.0/8]"):                                "endpoints[0].hmac: the endpoint has no credential",
 		endpoint("hmac: "):                                             "endpoints[0].hmac: is empty",

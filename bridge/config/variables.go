@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
@@ -45,9 +46,9 @@ var foreign = regexp.MustCompile(`^\w+_(SERVICE_(HOST|PORT(_\w+)?)=|PORT=(tcp|ud
 
 // checkVariables refuses the variables that look like settings and would have
 // no effect. One that the file or another variable refers to has an effect.
-func (l *Loader) checkVariables(keys []string, file string) error {
+func checkVariables(keys []string, file string, providers []*bridge.Provider) error {
 	keys = append(slices.Clone(keys), "config")
-	for _, provider := range l.Providers {
+	for _, provider := range providers {
 		keys = append(keys, provider.Name+".hmac.secret", provider.Name+".environment")
 	}
 	var known []string
@@ -68,9 +69,10 @@ func (l *Loader) checkVariables(keys []string, file string) error {
 	return errors.Join(mistakes...)
 }
 
+// endpointsFromVariables gives each provider an endpoint from HOOKBUS_<NAME>_HMAC_SECRET.
 func (l *Loader) endpointsFromVariables(config *Config) error {
 	var mistakes []error
-	for _, provider := range l.Providers {
+	for _, provider := range config.Providers {
 		name := Variable(provider.Name + ".hmac.secret")
 		text := os.Getenv(name)
 		if text == "" {

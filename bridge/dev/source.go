@@ -15,12 +15,12 @@ import (
 	"github.com/hookbus/hookbus/bridge/provider"
 )
 
-// WithEndpoints gives a configuration that has no endpoint one for each provider.
+// WithEndpoints gives a configuration that has no endpoint one each for Yuno and Paylead.
 func WithEndpoints(c *config.Config) *config.Config {
 	if len(c.Endpoints) > 0 {
 		return c
 	}
-	for _, p := range provider.BuiltIn {
+	for _, p := range provider.Native {
 		c.Endpoints = append(c.Endpoints, config.Endpoint{
 			Name: p.Name, Provider: p.Name,
 			Options: auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{config.DevSecret}}},

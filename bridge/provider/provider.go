@@ -3,24 +3,52 @@ package provider
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider/declared"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 )
 
-// BuiltIn lists the providers. A new one needs only an entry here, and its topics in topics.yaml.
-var BuiltIn = []*bridge.Provider{yuno.Provider, paylead.Provider}
+// List is providers with distinct names.
+type List []*bridge.Provider
+
+var (
+	// Native lists the providers that are written in Go, as they need more than a declaration can say.
+	Native = List{yuno.Provider, paylead.Provider}
+	// BuiltIn adds the declarations that come with hookbus.
+	BuiltIn = slices.Concat(Native, declared.BuiltIn())
+)
 
 // Named looks a provider up by name, in any letter case.
-func Named(name string) (*bridge.Provider, error) {
+func (l List) Named(name string) (*bridge.Provider, error) {
 	var names []string
-	for _, provider := range BuiltIn {
+	for _, provider := range l {
 		if strings.EqualFold(provider.Name, name) {
 			return provider, nil
 		}
 		names = append(names, provider.Name)
 	}
-	return nil, fmt.Errorf("unknown provider %q; use %s", name, strings.Join(names, " or "))
+	if nearest, slip := yamlfile.Nearest(strings.ToLower(name), names); slip {
+		return nil, fmt.Errorf("unknown provider %q; did you mean %s?", name, nearest)
+	}
+	return nil, fmt.Errorf("unknown provider %q; use one of %s, or declare it in a file listed under providers", name, strings.Join(names, ", "))
+}
+
+// With returns the list with a user's declaration. It takes the place of a built-in
+// one of that name, so that neither a correction nor an upgrade has to wait for the other.
+func (l List) With(own *bridge.Provider) (List, error) {
+	i := slices.IndexFunc(l, func(p *bridge.Provider) bool { return p.Name == own.Name })
+	switch {
+	case i < 0:
+		return append(slices.Clip(l), own), nil
+	case slices.Contains(Native, l[i]):
+		return l, fmt.Errorf("name: %s is written in Go and cannot be replaced; choose another name", own.Name)
+	case !slices.Contains(BuiltIn, l[i]):
+		return l, fmt.Errorf("name: another file declares %s too; keep one, or rename it", own.Name)
+	}
+	return slices.Replace(slices.Clone(l), i, i+1, own), nil
 }

@@ -22,7 +22,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -51,7 +50,7 @@ func start(t *testing.T, yaml string) *fixture {
 	}
 	file := filepath.Join(t.TempDir(), "hookbus.yaml")
 	require.NoError(t, os.WriteFile(file, []byte(yaml), 0o600))
-	setup, err := config.Load(&config.Loader{File: file, Providers: provider.BuiltIn})
+	setup, err := config.Load(&config.Loader{File: file})
 	require.NoError(t, err)
 
 	f := &fixture{t: t, setup: setup, network: network{backlog: make(chan net.Conn, 4096), closed: make(chan struct{})}}

@@ -14,7 +14,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
 
@@ -47,7 +46,7 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 			flags[override.key] = flag
 		}
 	}
-	return &config.Loader{File: c.file, Flags: flags, Providers: provider.BuiltIn}
+	return &config.Loader{File: c.file, Flags: flags}
 }
 
 // client makes cmd a client of the bridge or of its Kafka. With no

@@ -68,7 +68,7 @@ func (c *cli) send() *cobra.Command {
 
 	return c.client(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
 		if f.list {
-			return c.listEvents(args)
+			return c.listEvents(setup.Providers, args)
 		}
 		endpoint, _, err := setup.Endpoint(f.endpointName(args))
 		if err != nil {
@@ -86,7 +86,7 @@ func (c *cli) send() *cobra.Command {
 			return err
 		}
 		for _, step := range steps {
-			answer, err := s.Send(cmd.Context(), step.Body)
+			answer, err := s.Play(cmd.Context(), step)
 			if err != nil {
 				return err
 			}
@@ -132,7 +132,7 @@ func (f *sendFlags) endpointName(args []string) string {
 	if len(args) > 0 {
 		return args[0]
 	}
-	for _, p := range provider.BuiltIn {
+	for _, p := range provider.Native {
 		if p.Scenarios[f.scenario] != nil {
 			return p.Name
 		}
@@ -148,7 +148,9 @@ func (f *sendFlags) steps(provider *bridge.Provider, args []string) ([]sender.St
 	var err error
 	if f.file != "" {
 		step.Name = f.file
-		step.Body, err = os.ReadFile(f.file)
+		if step.Header, err = f.header(); err == nil {
+			step.Body, err = os.ReadFile(f.file)
+		}
 	} else if f.sample.Resource = cmp.Or(f.sample.Resource, uuid.NewString()); f.scenario != "" {
 		return sender.Scenario(provider, f.scenario, f.sample)
 	} else {
@@ -166,12 +168,20 @@ func (f *sendFlags) sender(setup *config.Setup, endpoint *bridge.Endpoint) (*sen
 	if err != nil {
 		return nil, err
 	}
+	header, err := f.header()
+	if err != nil {
+		return nil, err
+	}
+	target := endpointURL(cmp.Or(f.url, baseURL(setup, setup.Config.Listen)), endpoint.Name)
+	return &sender.Sender{URL: target, Auth: setup.Auth[endpoint.Name], Client: client, Header: header}, nil
+}
+
+func (f *sendFlags) header() (http.Header, error) {
 	header, err := sender.ReadHeaders([]byte(strings.Join(f.headers, "\n")))
 	if err != nil {
 		return nil, fmt.Errorf("--header: %w", err)
 	}
-	target := endpointURL(cmp.Or(f.url, baseURL(setup, setup.Config.Listen)), endpoint.Name)
-	return &sender.Sender{URL: target, Auth: setup.Auth[endpoint.Name], Client: client, Header: header}, nil
+	return header, nil
 }
 
 // local returns the address at which this machine reaches a listener.
@@ -198,16 +208,15 @@ func endpointURL(base, name string) string {
 	return base
 }
 
-func (c *cli) listEvents(args []string) error {
+func (c *cli) listEvents(providers provider.List, args []string) error {
 	type event struct {
 		Provider string `json:"provider"`
 		Event    string `json:"event"`
 		Family   string `json:"family"`
 		Summary  string `json:"summary"`
 	}
-	providers := provider.BuiltIn
 	if len(args) > 0 {
-		named, err := provider.Named(args[0])
+		named, err := providers.Named(args[0])
 		if err != nil {
 			return err
 		}

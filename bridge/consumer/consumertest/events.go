@@ -84,7 +84,7 @@ func Lifecycle(t T, name, subject string) []schema.Event {
 func lookUp(t T, name string) (*bridge.Provider, string) {
 	t.Helper()
 	first, rest, _ := strings.Cut(strings.ToLower(name), ".")
-	p, err := provider.Named(first)
+	p, err := provider.BuiltIn.Named(first)
 	if err != nil {
 		t.Fatalf("consumertest: %q: %v", name, err)
 	}

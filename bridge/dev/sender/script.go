@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +19,18 @@ import (
 type Step struct {
 	// Name is the event's, and Note says what is odd about this delivery of it.
 	Name, Note string
+	Header     http.Header
 	Body       []byte
 }
 
 // Again returns the step as the provider would retry it.
 func (s Step) Again(provider *bridge.Provider) Step {
-	return Step{s.Name, "retry", Retry(provider, s.Body, 1)}
+	return Step{s.Name, "retry", s.Header, Retry(provider, s.Body, 1)}
 }
 
 // Events returns what an endpoint makes of the step, without sending it.
 func (s Step) Events(endpoint *bridge.Endpoint) []bridge.Event {
-	return bridge.Parse(bridge.Payload{Endpoint: endpoint, Body: s.Body, Received: time.Now()})
+	return bridge.Parse(bridge.Payload{Endpoint: endpoint, Body: s.Body, Kept: endpoint.Provider.Keep(s.Header), Received: time.Now()})
 }
 
 // Retry returns a body as the provider would send it some attempts later.
@@ -55,6 +57,15 @@ func Event(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 	return newStep(provider, sample)
 }
 
+// SampleStep returns a sample of an event that is in the provider's catalog.
+func SampleStep(provider *bridge.Provider, sample bridge.Sample) Step {
+	step := Step{Name: sample.Name, Body: provider.Sample(sample)}
+	if provider.SampleHeader != nil {
+		step.Header = provider.SampleHeader(sample)
+	}
+	return step
+}
+
 // newStep makes a sample's body. It refuses a choice for which the body has no place.
 func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 	if sample.Amount != "" && schema.ParseAmount(sample.Amount, 0, "") == "" {
@@ -63,7 +74,7 @@ func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 	if _, known := schema.CurrencyDigits(strings.ToUpper(sample.Currency)); !known && sample.Currency != "" {
 		return Step{}, fmt.Errorf("--currency: %q is not an ISO 4217 code, such as USD", sample.Currency)
 	}
-	step := Step{Name: sample.Name, Body: provider.Sample(sample)}
+	step := SampleStep(provider, sample)
 	// A body has a place for a choice if another choice gives another body.
 	amount, currency, status, shape := sample, sample, sample, sample
 	amount.Amount, currency.Currency, status.Status, shape.V1 = "987654321", "UYW", "ANOTHER", false
@@ -87,6 +98,9 @@ func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 // event has the resource, money and shape of the pattern.
 func Scenario(provider *bridge.Provider, name string, pattern bridge.Sample) (steps []Step, err error) {
 	samples, ok := provider.Scenarios[strings.ToLower(name)]
+	if len(provider.Scenarios) == 0 {
+		return nil, fmt.Errorf("%s has no scenarios; send one of its events", provider.Name)
+	}
 	if !ok {
 		return nil, fmt.Errorf("%s has no scenario %q; use %s", provider.Name, name, strings.Join(slices.Sorted(maps.Keys(provider.Scenarios)), " or "))
 	}

@@ -75,6 +75,15 @@ func (s *Sender) Send(ctx context.Context, body []byte) (Answer, error) {
 	return s.Do(request)
 }
 
+// Play delivers a step, with its headers.
+func (s *Sender) Play(ctx context.Context, step Step) (Answer, error) {
+	with := *s
+	with.Header = http.Header{}
+	maps.Copy(with.Header, step.Header)
+	maps.Copy(with.Header, s.Header)
+	return with.Send(ctx, step.Body)
+}
+
 // Do sends a request that Request made.
 func (s *Sender) Do(request *http.Request) (Answer, error) {
 	response, err := s.Client.Do(request)

@@ -77,6 +77,8 @@ func (r *reader) value(node *yaml.Node, path string) any {
 		r.refuse(path, node, "a value that begins with ! needs quotes", "")
 	case node.Tag == "!!null", node.Kind == yaml.MappingNode && len(node.Content) == 0:
 		r.refuse(path, node, "is empty", "; give it a value or remove it")
+	case isBraced(node):
+		r.refuse(path, node, "a value that begins with { needs to be in quotes", "")
 	case node.Kind == yaml.MappingNode:
 		return r.mapping(node, path+".")
 	case node.Kind == yaml.ScalarNode:
@@ -126,4 +128,13 @@ func merge(into map[string]any, value any) (ok bool) {
 		maps.Copy(into, keys)
 	}
 	return true
+}
+
+// isBraced recognises {text}, which YAML takes for a key with neither a colon nor a value.
+func isBraced(node *yaml.Node) bool {
+	if node.Kind != yaml.MappingNode || node.Style != yaml.FlowStyle || len(node.Content) != 2 {
+		return false
+	}
+	key, value := node.Content[0], node.Content[1]
+	return value.Tag == "!!null" && value.Column == key.Column+len(key.Value)
 }

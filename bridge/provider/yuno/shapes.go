@@ -182,9 +182,11 @@ func trigger(resource jsonpass.Value) jsonpass.Value {
 func usualPlace(name string, ids []string, body, data jsonpass.Value) jsonpass.Value {
 	var places []jsonpass.Value
 	for part := range strings.SplitSeq(name, ".") {
-		places = append(places, data.Get(part))
+		if places = append(places, data.Get(part)); len(places) == 2 {
+			break
+		}
 	}
-	places = append(places[:min(len(places), 2)], data, data.Get("payment"), data.Get("subscription"), data.Get("payment_method"))
+	places = append(places, data, data.Get("payment"), data.Get("subscription"), data.Get("payment_method"))
 	for domain := range data.Get("domains").Children() {
 		places = append(places, domain)
 		break

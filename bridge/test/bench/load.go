@@ -69,7 +69,7 @@ func (l *load) distinct() int64 {
 	if l.workload.wrongSecret {
 		return 0
 	}
-	return min(l.taken.Load(), cmp.Or(l.workload.repeats, math.MaxInt64))
+	return min(l.taken.Load(), cmp.Or(l.workload.repeats, math.MaxInt64)) * l.workload.events()
 }
 
 // run sends for a time, or until upTo events have been sent in all, and returns

@@ -104,7 +104,11 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	if w.redact {
 		declared = append(declared, "  - {name: redacted, families: [yuno.payment], redact: {preset: minimal}}\n"...)
 	}
-	if s.topics, err = topics.Parse(declared, s.prefix, provider.BuiltIn); err != nil {
+	var endpoints []*bridge.Endpoint
+	for _, provider := range w.providers() {
+		endpoints = append(endpoints, &bridge.Endpoint{Name: provider.Name, Provider: provider})
+	}
+	if s.topics, err = topics.Parse(declared, s.prefix, provider.BuiltIn, endpoints...); err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, func() {
@@ -195,7 +199,7 @@ func (s *stage) configure(server string, w workload) (err error) {
 
 	var endpoints []object
 	s.signers = map[string]*auth.Methods{}
-	for _, provider := range provider.BuiltIn {
+	for _, provider := range w.providers() {
 		endpoint := object{"name": provider.Name, "provider": provider.Name, "hmac": object{"secrets": sharedSecret}}
 		if w.oauth2 {
 			endpoint["oauth2"] = object{"issuer": signing.OAuth2.Issuer, "audience": servers.Audience}

@@ -73,9 +73,10 @@ func (t *trial) finish(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	slices.Sort(t.latencies)
+	events := int64(n) * t.load.workload.events()
 	result := Result{
-		Run: t.Run, PerSecond: float64(n) / t.elapsed.Seconds(), P50: t.latencies[n/2], P99: t.latencies[n*99/100],
-		CPUPerEvent: t.cpu / time.Duration(n), PeakMemory: peak, Refused: t.load.refused.Load(), Records: records,
+		Run: t.Run, PerSecond: float64(events) / t.elapsed.Seconds(), P50: t.latencies[n/2], P99: t.latencies[n*99/100],
+		CPUPerEvent: t.cpu / time.Duration(events), PeakMemory: peak, Refused: t.load.refused.Load(), Records: records,
 	}
 	distinct := t.load.distinct()
 	if t.Server == Floor {

@@ -29,6 +29,8 @@ type workload struct {
 	bodies func() []body
 	// peers is set where the plain baseline and Bento can do the same work.
 	peers bool
+	// items, if set, is the number of events in each delivery.
+	items int64
 	// repeats, if set, is the number of events that are sent over and over.
 	repeats                                     int64
 	wrongSecret, tls, oauth2, redact, reconnect bool
@@ -42,6 +44,8 @@ var workloads = []workload{
 	{name: "chargeback", bodies: chargebacks(50_000), peers: true},
 	{name: "limit", bodies: chargebacks(512 << 10), peers: true},
 	{name: "mix", bodies: everyEvent},
+	{name: "stripe", bodies: stripePayments},
+	{name: "batch", bodies: batches, items: batchSize},
 	{name: "duplicates", bodies: payments, peers: true, repeats: 1000},
 	{name: "rejected", bodies: payments, wrongSecret: true},
 	{name: "tls", bodies: payments, tls: true},
@@ -64,6 +68,17 @@ func findWorkload(name string) (workload, error) {
 		return workloads[i], nil
 	}
 	return workload{}, fmt.Errorf("unknown workload %q; use %s", name, strings.Join(Workloads(), ", "))
+}
+
+// events is the number of events in a delivery.
+func (w workload) events() int64 { return max(w.items, 1) }
+
+// providers lists those that get an endpoint.
+func (w workload) providers() provider.List {
+	if own := w.bodies()[0].provider; !slices.Contains(provider.Native, own) {
+		return append(slices.Clip(provider.Native), own)
+	}
+	return provider.Native
 }
 
 // copies is the number of records that an event becomes.
@@ -98,7 +113,7 @@ func chargebacks(size int) func() []body {
 }
 
 func everyEvent() (bodies []body) {
-	for _, provider := range provider.BuiltIn {
+	for _, provider := range provider.Native {
 		for _, kind := range provider.Catalog {
 			bodies = append(bodies, sample(provider, kind.Name))
 		}

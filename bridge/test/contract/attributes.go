@@ -16,30 +16,44 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-// attribute is a field of schema.Event, as other languages and the docs see it.
+// attribute is a field of schema.Event or of a declaration, as other languages and the docs see it.
 type attribute struct {
 	name, description string
 	field             reflect.StructField
 }
 
-// attributes reads the declaration of schema.Event: its fields and their comments.
-var attributes = sync.OnceValue(func() (all []attribute) {
-	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(servers.Root(), "schema", "event.go"), nil, parser.ParseComments)
+// comments has the comments on a file's fields, by "Type.Field".
+type comments map[string]string
+
+func readComments(path ...string) comments {
+	file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(servers.Root(), filepath.Join(path...)), nil, parser.ParseComments)
 	if err != nil {
 		panic(err)
 	}
-	comments := map[string]string{}
+	all, owner := comments{}, ""
 	for node := range ast.Preorder(file) {
-		if field, ok := node.(*ast.Field); ok && field.Tag != nil {
-			comments[field.Names[0].Name] = strings.Join(strings.Fields(field.Doc.Text()), " ")
+		if spec, ok := node.(*ast.TypeSpec); ok {
+			owner = spec.Name.Name
+		} else if field, ok := node.(*ast.Field); ok && field.Tag != nil && field.Names != nil {
+			all[owner+"."+field.Names[0].Name] = strings.Join(strings.Fields(field.Doc.Text()), " ")
 		}
 	}
-	for field := range reflect.TypeFor[schema.Event]().Fields() {
-		text, ok := strings.CutPrefix(comments[field.Name], field.Name+" is ")
-		if !ok {
-			panic(fmt.Sprintf("the comment on schema.Event.%s must begin with %q", field.Name, field.Name+" is"))
-		}
-		all = append(all, attribute{field.Tag.Get("json"), strings.ToUpper(text[:1]) + text[1:], field})
+	return all
+}
+
+func (c comments) describe(owner reflect.Type, field reflect.StructField) string {
+	text, ok := strings.CutPrefix(c[owner.Name()+"."+field.Name], field.Name+" is ")
+	if !ok {
+		panic(fmt.Sprintf("the comment on %s.%s must begin with %q", owner, field.Name, field.Name+" is"))
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// attributes reads the declaration of schema.Event: its fields and their comments.
+var attributes = sync.OnceValue(func() (all []attribute) {
+	event, comments := reflect.TypeFor[schema.Event](), readComments("schema", "event.go")
+	for field := range event.Fields() {
+		all = append(all, attribute{field.Tag.Get("json"), comments.describe(event, field), field})
 	}
 	return all
 })
@@ -82,18 +96,26 @@ const (
 
 // WithAttributeTable returns a page of the docs with its table of attributes brought up to date.
 func WithAttributeTable(page []byte) []byte {
+	table := "| Attribute | Always present | Value |\n| --- | --- | --- |\n"
+	for _, a := range attributes() {
+		table += a.row("")
+	}
+	return withTable(page, table)
+}
+
+func (a attribute) row(prefix string) string {
+	required, description := "", a.description
+	if a.required() {
+		required = "yes"
+	}
+	if values := a.values(); len(values) > 0 {
+		description += " One of `" + strings.Join(values, "`, `") + "`."
+	}
+	return fmt.Sprintf("| `%s%s` | %s | %s |\n", prefix, a.name, required, description)
+}
+
+func withTable(page []byte, table string) []byte {
 	before, rest, _ := strings.Cut(string(page), tableStart)
 	_, after, _ := strings.Cut(rest, tableEnd)
-	table := []byte(before + tableStart + "\n| Attribute | Always present | Value |\n| --- | --- | --- |\n")
-	for _, a := range attributes() {
-		always, description := "", a.description
-		if a.required() {
-			always = "yes"
-		}
-		if values := a.values(); len(values) > 0 {
-			description += " One of `" + strings.Join(values, "`, `") + "`."
-		}
-		table = fmt.Appendf(table, "| `%s` | %s | %s |\n", a.name, always, description)
-	}
-	return append(table, "\n"+tableEnd+after...)
+	return []byte(before + tableStart + "\n" + table + "\n" + tableEnd + after)
 }

@@ -3,6 +3,8 @@ package contract
 import (
 	"bytes"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
@@ -24,15 +26,19 @@ type message struct {
 }
 
 func channels() ([]channel, error) {
-	declared, err := topics.Parse(hookbus.TopicsYAML, "", provider.BuiltIn)
+	var endpoints []*bridge.Endpoint
+	for _, provider := range provider.BuiltIn {
+		endpoints = append(endpoints, &bridge.Endpoint{Name: provider.Name, Provider: provider})
+	}
+	declared, err := topics.Parse(hookbus.TopicsYAML, "", provider.BuiltIn, endpoints...)
 	if err != nil {
 		return nil, err
 	}
 	byTopic := map[string][]message{
 		declared.Quarantine(): {{eventType: schema.TypeQuarantined, summary: "An authentic body was not understood."}},
 	}
-	for _, provider := range provider.BuiltIn {
-		endpoint := &bridge.Endpoint{Name: provider.Name, Provider: provider}
+	for _, endpoint := range endpoints {
+		provider := endpoint.Provider
 		if endpoint.Families, err = declared.Routes(endpoint); err != nil {
 			return nil, err
 		}
@@ -44,7 +50,10 @@ func channels() ([]channel, error) {
 		for _, kind := range provider.Catalog {
 			add(kind.Family, message{provider.Name + "." + kind.Name, kind.Summary, kind.Once})
 		}
-		add(bridge.FamilyOther, message{summary: "An event of a new or deprecated family."})
+		for _, family := range provider.DeclaredFamilies {
+			add(family.Name, message{summary: "An event whose name matches `" + strings.Join(family.Types, "`, `") + "`."})
+		}
+		add(bridge.FamilyOther, message{summary: "An event of any other family, or of a new or deprecated one."})
 	}
 	all := make([]channel, len(declared))
 	for i, topic := range declared {
@@ -52,6 +61,8 @@ func channels() ([]channel, error) {
 	}
 	return all, nil
 }
+
+var unfitForKey = regexp.MustCompile(`[^\w.-]`)
 
 // AsyncAPI returns the AsyncAPI 3 document of the default topics.
 func AsyncAPI() ([]byte, error) {
@@ -64,7 +75,7 @@ func AsyncAPI() ([]byte, error) {
 			if m.eventType != "" {
 				name, payload = m.eventType, object{"allOf": []object{payload, {"properties": object{"type": object{"const": m.eventType}}}}}
 			}
-			messages[name] = object{"name": name, "summary": m.summary, "payload": payload, "traits": []object{{"$ref": "#/components/messageTraits/record"}}}
+			messages[unfitForKey.ReplaceAllString(name, "_")] = object{"name": name, "summary": m.summary, "payload": payload, "traits": []object{{"$ref": "#/components/messageTraits/record"}}}
 		}
 		described[c.Name] = object{"address": c.Name, "messages": messages, "bindings": object{"kafka": object{
 			"partitions": c.Partitions, "replicas": c.Replication,
@@ -76,7 +87,7 @@ func AsyncAPI() ([]byte, error) {
 		"asyncapi": "3.0.0",
 		"info": object{
 			"title": "hookbus", "version": "1",
-			"description": "Yuno's and Paylead's webhooks as CloudEvents. A topic also carries new events of its families, so ignore types that you do not know.",
+			"description": "Webhooks as CloudEvents. A deployment has the topics of the providers that it receives from. A topic also carries new events of its families, so ignore types that you do not know.",
 		},
 		"defaultContentType": schema.ContentType,
 		"channels":           described,
@@ -102,6 +113,7 @@ func EventsPage() ([]byte, error) {
 # Events
 
 The documented events, by default topic. A topic also gets new events of its families.
+For a [declared provider](providers.md), the events listed by name are those that have a sample.
 *Once* marks an event that is deduplicated even when its body has no time; see
 [identity](envelope.md#identity).
 `)

@@ -20,10 +20,14 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	require.NoError(t, err)
 	envelopePage, err := os.ReadFile("../../../docs/envelope.md")
 	require.NoError(t, err)
+	referencePage, err := os.ReadFile("../../../docs/providers-reference.md")
+	require.NoError(t, err)
 	for path, want := range map[string][]byte{
 		"schema/envelope.schema.json": contract.EnvelopeSchema(),
 		"schema/asyncapi.json":        asyncAPI,
 		"docs/envelope.md":            contract.WithAttributeTable(envelopePage),
+		"schema/provider.schema.json": contract.DeclarationSchema(),
+		"docs/providers-reference.md": contract.WithKeyTable(referencePage),
 		"docs/events.md":              page,
 	} {
 		if *update {

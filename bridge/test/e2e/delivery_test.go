@@ -64,7 +64,7 @@ func TestEveryCataloguedEventReachesItsDefaultTopicOnce(t *testing.T) {
 	d.Write("topics.yaml", string(hookbus.TopicsYAML))
 	r := d.Start()
 	want := map[string][]string{}
-	for _, provider := range provider.BuiltIn {
+	for _, provider := range provider.Native {
 		for _, kind := range provider.Catalog {
 			body := harness.Sample(provider, kind.Name, "id-"+kind.Name)
 			id := r.Expect(bridge.Published, provider.Name, body)

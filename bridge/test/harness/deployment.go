@@ -18,7 +18,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/test/contract"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
@@ -109,7 +108,7 @@ func (d *Deployment) Write(name, content string) string {
 }
 
 func (d *Deployment) loader() *config.Loader {
-	return &config.Loader{File: d.File, Providers: provider.BuiltIn}
+	return &config.Loader{File: d.File}
 }
 
 func (d *Deployment) load() (*config.Setup, error) { return config.Load(d.loader()) }

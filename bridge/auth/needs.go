@@ -1,0 +1,50 @@
+package auth
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+)
+
+// Needs names the options with which an endpoint checks a provider's signature.
+func Needs(provider *bridge.Provider) string {
+	var keys, more []string
+	for _, scheme := range provider.Signatures {
+		if scheme.Key.Algorithm.Shared() {
+			keys = append(keys, "hmac")
+		} else {
+			keys = append(keys, "signature")
+		}
+		if scheme.Signed.Has(signature.URL) {
+			more = append(more, " and url")
+		}
+		if !scheme.Signed.Has(signature.Body) {
+			more = append(more, " and a second credential")
+		}
+	}
+	if keys == nil {
+		return "basic, headers, oauth2 or mtls"
+	}
+	distinct := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+	return strings.Join(distinct(keys), " or ") + strings.Join(distinct(more), "")
+}
+
+// SignatureOnly returns methods that know one secret or public key. They are for
+// Explain, and may be too weak for an endpoint.
+func SignatureOnly(provider *bridge.Provider, key, url string) (*Methods, error) {
+	keys := []secret.Value{secret.Value(key)}
+	m, err := (&Signature{PublicKeys: keys}).build(provider, url)
+	if err != nil && slices.ContainsFunc(provider.Signatures, func(s signature.Scheme) bool { return s.Key.Algorithm.Shared() }) {
+		m, err = (&HMAC{Secrets: keys}).build(provider, url)
+	}
+	if err != nil {
+		_, problem, _ := strings.Cut(err.Error(), ": ") // There is no configuration for the key's path to refer to.
+		return nil, errors.New(problem)
+	}
+	methods := &Methods{signatures: []*signatureMethod{m}}
+	return methods, methods.checkURL(url, provider)
+}

@@ -1,0 +1,102 @@
+// Package trial shows what a provider makes of requests, with no servers.
+package trial
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/dev/sender"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// Options has what checking a signature takes. With no Key, none is checked.
+type Options struct{ Key, URL string }
+
+// Finding is one event of a request, or a request that has none.
+type Finding struct {
+	Request string        `json:"request"`
+	Event   *schema.Event `json:"event,omitempty"`
+	Notes   []string      `json:"notes,omitempty"`
+	// Failed is set if the request would be rejected, or the event quarantined.
+	Failed bool `json:"failed"`
+}
+
+// Run parses the captures at some paths or, given none, the provider's samples.
+func Run(provider *bridge.Provider, paths []string, options Options) (findings []Finding, err error) {
+	requests, err := load(provider, paths)
+	if err != nil {
+		return nil, err
+	}
+	var methods *auth.Methods
+	if options.Key != "" {
+		if len(paths) == 0 {
+			return nil, errors.New("--secret: samples are not signed; give a captured request")
+		}
+		if methods, err = auth.SignatureOnly(provider, options.Key, options.URL); err != nil {
+			return nil, fmt.Errorf("--secret, --url: %w", err)
+		}
+	}
+	endpoint, firstIn := &bridge.Endpoint{Name: provider.Name, Provider: provider}, map[string]string{}
+	for _, request := range requests {
+		verdict := Finding{Request: request.Name}
+		if methods != nil {
+			explanation := methods.Explain(request.Header, request.Body, nil)
+			if verdict.note("The signature matches."); !explanation.Match {
+				verdict.Failed, verdict.Notes = true, []string{explanation.Detail}
+			}
+		}
+		events := request.Events(endpoint)
+		if len(events) == 0 {
+			verdict.note("A handshake or an empty batch: answered, but not published.")
+			findings = append(findings, verdict)
+		}
+		for i := range events {
+			findings = append(findings, verdict.of(&events[i].Event, firstIn))
+		}
+	}
+	return findings, nil
+}
+
+// of returns the request's verdict for one of its events. firstIn has, by id, the request that first gave it.
+func (f Finding) of(event *schema.Event, firstIn map[string]string) Finding {
+	f.Event = event
+	switch first, seen := firstIn[event.ID]; {
+	case event.Type == schema.TypeQuarantined:
+		f.Failed = true
+		f.note("Quarantined, as " + event.Reason + ".")
+	case event.Dedupe == schema.DedupeAmbiguous:
+		f.note("It has neither an id nor a time, so each retry would be published too.")
+	case seen:
+		f.note("A duplicate of " + first + ".")
+	default:
+		firstIn[event.ID] = f.Request
+	}
+	return f
+}
+
+func (f *Finding) note(text string) { f.Notes = append(f.Notes[:len(f.Notes):len(f.Notes)], text) }
+
+func load(provider *bridge.Provider, paths []string) (requests []sender.Step, err error) {
+	for _, path := range paths {
+		request, err := sender.ReadCapture(path)
+		if err != nil {
+			return nil, err
+		}
+		requests = append(requests, request)
+	}
+	if len(paths) > 0 {
+		return requests, nil
+	}
+	for _, eventType := range provider.Catalog {
+		request := sender.SampleStep(provider, bridge.Sample{Name: eventType.Name, Time: time.Now()})
+		request.Name = "sample"
+		requests = append(requests, request)
+	}
+	if len(requests) == 0 {
+		return nil, errors.New("the declaration is in order, but has no samples to try; give a captured request")
+	}
+	return requests, nil
+}

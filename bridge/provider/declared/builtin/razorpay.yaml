@@ -1,0 +1,75 @@
+# A payload may hold several entities. The families say which one an event is about.
+name: razorpay
+retries: 1d
+verify:
+  signature: {from: "header:X-Razorpay-Signature", encoding: hex}
+event:
+  id: "header:X-Razorpay-Event-Id"
+  type: event
+  subject: [payload.*.entity.id, account_id]
+  time: created_at
+  status: payload.*.entity.status
+  amount: [payload.payment.entity.amount, payload.*.entity.amount]
+  currency: [payload.payment.entity.currency, payload.*.entity.currency]
+  units: minor
+  account: account_id
+  transactionid: payload.payment.entity.id
+families:
+  - name: payment
+    types: [payment.dispute.*]
+    subject: payload.dispute.entity.id
+    status: payload.dispute.entity.status
+    amount: payload.dispute.entity.amount
+    currency: payload.dispute.entity.currency
+  - name: payment
+    types: [refund.*]
+    subject: payload.refund.entity.id
+    status: payload.refund.entity.status
+    amount: payload.refund.entity.amount
+    currency: payload.refund.entity.currency
+  - name: payment
+    types: [order.*]
+    subject: payload.order.entity.id
+    status: payload.order.entity.status
+    amount: payload.order.entity.amount
+    currency: payload.order.entity.currency
+  - name: payment
+    types: [payment_link.*]
+    subject: payload.payment_link.entity.id
+    status: payload.payment_link.entity.status
+    amount: payload.payment_link.entity.amount
+    currency: payload.payment_link.entity.currency
+  - name: billing
+    types: [subscription.*]
+    subject: payload.subscription.entity.id
+    status: payload.subscription.entity.status
+  - name: billing
+    types: [invoice.*]
+    subject: payload.invoice.entity.id
+    status: payload.invoice.entity.status
+    amount: payload.invoice.entity.amount
+    currency: payload.invoice.entity.currency
+  - name: other
+    types: [qr_code.*]
+    subject: payload.qr_code.entity.id
+    status: payload.qr_code.entity.status
+  - name: other
+    types: [virtual_account.*]
+    subject: payload.virtual_account.entity.id
+    status: payload.virtual_account.entity.status
+  - {name: other, types: ["*.downtime.*"]}
+  - {name: payment, types: [payment.*]}
+  - {name: payout, types: [payout.*, payout_link.*, settlement.*, transfer.*, transaction.*]}
+samples:
+  - summary: A payment was captured.
+    headers: {X-Razorpay-Event-Id: e1}
+    body: |
+      {"entity": "event", "account_id": "acc_1", "event": "payment.captured", "contains": ["payment"], "created_at": 1772359200,
+       "payload": {"payment": {"entity": {"id": "pay_1", "entity": "payment", "amount": 249000, "currency": "INR",
+        "status": "captured", "order_id": "order_1", "email": "payer@example.com"}}}}
+  - summary: A refund was made.
+    headers: {X-Razorpay-Event-Id: e2}
+    body: |
+      {"entity": "event", "account_id": "acc_1", "event": "refund.processed", "contains": ["refund", "payment"], "created_at": 1772359200,
+       "payload": {"refund": {"entity": {"id": "rfnd_1", "entity": "refund", "amount": 50000, "currency": "INR", "status": "processed"}},
+        "payment": {"entity": {"id": "pay_1", "entity": "payment", "amount": 249000, "currency": "INR", "status": "captured"}}}}

@@ -1,0 +1,155 @@
+// Package declared turns a YAML description of a sender into a bridge.Provider.
+// The built-in declarations have no power that a user's own lacks.
+package declared
+
+import (
+	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+)
+
+// Declaration is the whole language. The JSON Schema for editors and the tables
+// in docs/providers-reference.md follow from these fields and their comments.
+type Declaration struct {
+	// Name is the provider's name, which begins every type. Use lower-case letters, digits and hyphens.
+	Name string `mapstructure:"name" required:"true"`
+	// Retries is how long the sender keeps retrying, such as 3d, or 0s. Events are remembered for at least a day longer.
+	Retries *time.Duration `mapstructure:"retries" required:"true"`
+	// BodyLimit is the least limits.body that the sender needs, if it routinely sends over 512KiB.
+	BodyLimit yamlfile.Size `mapstructure:"body_limit"`
+	// Each is where a batch has its items, with [] after the list: events[], or [] for a bare array.
+	Each string `mapstructure:"each"`
+	// Verify is how the sender signs. Of several ways, any one may match.
+	Verify []Verify `mapstructure:"verify"`
+	// Event is where the envelope's attributes come from.
+	Event Event `mapstructure:"event" required:"true"`
+	// Families is which types share a topic. The first row that matches counts, and the rest are in "other".
+	Families []Family `mapstructure:"families"`
+	// MinorUnits is the decimal places of the currencies in which the sender departs from ISO 4217, such as {ISK: 2}.
+	MinorUnits map[string]int `mapstructure:"minor_units"`
+	// Minimal is the paths that the redaction preset keeps, besides those that the attributes come from.
+	Minimal []string `mapstructure:"minimal"`
+	// Reply is the text of the 200, where the sender expects a particular one.
+	Reply string `mapstructure:"reply"`
+	// Handshake is a request that is answered, not published.
+	Handshake *Handshake `mapstructure:"handshake"`
+	// Samples is example requests, one for each event that hookbus send should offer.
+	Samples []Sample `mapstructure:"samples"`
+}
+
+// Verify is one way of signing.
+type Verify struct {
+	// Algorithm is hmac-sha256 by default. The last three use the sender's public key.
+	Algorithm string `mapstructure:"algorithm" enum:"hmac-sha256 hmac-sha512 ed25519 ecdsa-sha256 rsa-sha256"`
+	// Key is how a shared secret is written. By default its text is the key.
+	Key string `mapstructure:"key" enum:"text hex base64"`
+	// KeyPrefix is a beginning, such as whsec_, that is not part of the key.
+	KeyPrefix string `mapstructure:"key_prefix"`
+	// Signature is where the signature is.
+	Signature Signature `mapstructure:"signature" required:"true"`
+	// Timestamp is where the signed timestamp is.
+	Timestamp *Timestamp `mapstructure:"timestamp"`
+	// Signed is the signed bytes: text with {body}, {timestamp}, {url}, {header:Name} and, for a signature in each item, {a.path}. The default is "{body}".
+	Signed string `mapstructure:"signed"`
+}
+
+// Field is a value in a request.
+type Field struct {
+	// From is header:Name or, for a signature in each item of a batch, a path.
+	From string `mapstructure:"from" required:"true"`
+	// Split is what separates several values in the header.
+	Split string `mapstructure:"split"`
+	// Prefix is what comes before the value, such as v1=. Values without it are passed over.
+	Prefix string `mapstructure:"prefix"`
+}
+
+// Signature is where a signature is, and how it is written.
+type Signature struct {
+	Field `mapstructure:",squash"`
+	// Encoding is how the signature is written.
+	Encoding string `mapstructure:"encoding" required:"true" enum:"hex base64"`
+}
+
+// Timestamp is where a signed timestamp is.
+type Timestamp struct {
+	Field `mapstructure:",squash"`
+	// Tolerance is how far the timestamp may be from now. The default is 5m.
+	Tolerance time.Duration `mapstructure:"tolerance"`
+	// Format is how hookbus send writes it, by default as seconds. All three are accepted.
+	Format string `mapstructure:"format" enum:"seconds milliseconds rfc3339"`
+}
+
+// Choices is references, of which the first that has a value counts.
+type Choices []string
+
+// Event is what all of a provider's events share.
+type Event struct {
+	// ID is the sender's id for the event, the same in every retry. Never give the id of a resource.
+	ID Choices `mapstructure:"id"`
+	// Type is the event's name. A body without one is quarantined.
+	Type Choices `mapstructure:"type" required:"true"`
+	// Ignore is a top-level member that changes between retries, and so is no part of the content.
+	Ignore     string `mapstructure:"ignore"`
+	Attributes `mapstructure:",squash"`
+}
+
+// Attributes is what a family may say for itself.
+type Attributes struct {
+	// Subject is the id of the resource, and so the record's key.
+	Subject Choices `mapstructure:"subject"`
+	// Time is when the event happened, in RFC 3339, Unix seconds or Unix milliseconds.
+	Time Choices `mapstructure:"time"`
+	// Status is the resource's status.
+	Status Choices `mapstructure:"status"`
+	// SubStatus is the resource's sub-status.
+	SubStatus Choices `mapstructure:"substatus"`
+	// Account is the account or shop at the sender.
+	Account Choices `mapstructure:"account"`
+	// OrderID is your own reference for the order.
+	OrderID Choices `mapstructure:"orderid"`
+	// CustomerID is your own id for the customer.
+	CustomerID Choices `mapstructure:"customerid"`
+	// SubscriptionID is the subscription that a payment belongs to.
+	SubscriptionID Choices `mapstructure:"subscriptionid"`
+	// TransactionID is the capture, refund or other transaction behind the event.
+	TransactionID Choices `mapstructure:"transactionid"`
+	// Amount is the path of the resource's amount, a number or a string.
+	Amount Choices `mapstructure:"amount"`
+	// TransactionAmount is the path of the transaction's own amount.
+	TransactionAmount Choices `mapstructure:"transactionamount"`
+	// Currency is the path of both amounts' currency.
+	Currency Choices `mapstructure:"currency"`
+	// Units is how amounts are counted: minor if 24.90 is written as 2490, else major. An amount needs it.
+	Units string `mapstructure:"units" enum:"minor major"`
+	// Live is a value that says true, live or production for a live event, and false, test or sandbox otherwise.
+	Live Choices `mapstructure:"live"`
+	// Test is a value that says true for a test event.
+	Test Choices `mapstructure:"test"`
+}
+
+// Family is a row of the table that sorts events into families.
+type Family struct {
+	// Name is the family, and ends its topic's name. Several rows may share one.
+	Name string `mapstructure:"name" required:"true"`
+	// Types is the event names, without the provider. A * stands for any text.
+	Types      []string `mapstructure:"types" required:"true"`
+	Attributes `mapstructure:",squash"`
+}
+
+// Handshake is a request with which the sender tests an endpoint.
+type Handshake struct {
+	// Type is the request's event name.
+	Type string `mapstructure:"type" required:"true"`
+	// Echo is the path of the text to answer with.
+	Echo string `mapstructure:"echo" required:"true"`
+}
+
+// Sample is an example request.
+type Sample struct {
+	// Summary is what happened, in a sentence.
+	Summary string `mapstructure:"summary"`
+	// Headers is the headers that the attributes come from.
+	Headers map[string]string `mapstructure:"headers"`
+	// Body is the JSON, as text. For a batch, give one with a single item.
+	Body string `mapstructure:"body" required:"true"`
+}

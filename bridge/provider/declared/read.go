@@ -1,0 +1,127 @@
+package declared
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// reader is a compiled declaration.
+type reader struct {
+	id, name choice
+	// signedID is set where the signature covers every source of the id.
+	signedID bool
+	ignore   string
+	rules    []rule
+	other    rule
+	digits   map[string]int
+}
+
+// rule reads the events of some types.
+type rule struct {
+	family string
+	types  []pattern
+	units  string
+
+	subject, time, status, subStatus, account, live, test choice
+	orderID, customerID, subscriptionID, transactionID    choice
+	amount, transactionAmount, currency                   choice
+}
+
+// pattern is the texts around the stars of a family's type.
+type pattern []string
+
+func (p pattern) matches(name string) bool {
+	rest, ok := strings.CutPrefix(name, p[0])
+	if !ok || len(p) == 1 {
+		return ok && rest == ""
+	}
+	for _, middle := range p[1 : len(p)-1] {
+		if _, rest, ok = strings.Cut(rest, middle); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(rest, p[len(p)-1])
+}
+
+func (r *reader) rule(in input) (name string, _ *rule) {
+	name = strings.ToLower(strings.TrimSpace(r.name.value(in)))
+	for i := range r.rules {
+		if slices.ContainsFunc(r.rules[i].types, func(p pattern) bool { return p.matches(name) }) {
+			return name, &r.rules[i]
+		}
+	}
+	return name, &r.other
+}
+
+func (r *reader) read(body jsonpass.Value, event *bridge.Draft) string {
+	in := input{body, event}
+	name, rule := r.rule(in)
+	event.ID, event.Family, event.Subject = r.id.value(in), rule.family, rule.subject.value(in)
+	event.Time, _ = rule.findTime(in)
+	rule.status.set(&event.Status, in)
+	rule.subStatus.set(&event.SubStatus, in)
+	rule.account.set(&event.Account, in)
+	rule.orderID.set(&event.OrderID, in)
+	rule.customerID.set(&event.CustomerID, in)
+	rule.subscriptionID.set(&event.SubscriptionID, in)
+	rule.transactionID.set(&event.TransactionID, in)
+
+	event.SetCurrency(rule.currency.member(in))
+	if rule.units == "minor" {
+		event.SetMinorAmount(&event.Amount, r.digits, rule.amount.member(in))
+		event.SetMinorAmount(&event.TransactionAmount, r.digits, rule.transactionAmount.member(in))
+	} else {
+		event.SetAmount(&event.Amount, rule.amount.member(in))
+		event.SetAmount(&event.TransactionAmount, rule.transactionAmount.member(in))
+	}
+
+	if strings.EqualFold(rule.test.value(in), "true") {
+		event.Environment = schema.EnvironmentSandbox
+	} else {
+		event.Environment = environments[strings.ToLower(rule.live.value(in))]
+	}
+	return name
+}
+
+var environments = map[string]schema.Environment{
+	"true": schema.EnvironmentLive, "live": schema.EnvironmentLive, "production": schema.EnvironmentLive,
+	"false": schema.EnvironmentSandbox, "test": schema.EnvironmentSandbox, "sandbox": schema.EnvironmentSandbox,
+}
+
+// earliestUnix tells a Unix time, of 2001 or later, from a date written as digits.
+const earliestUnix = 1e9
+
+// findTime returns the first of the times that can be read, and where it is.
+func (r *rule) findTime(in input) (time.Time, template) {
+	for _, t := range r.time {
+		text := t.value(in)
+		if at := bridge.ParseTime(text); !at.IsZero() {
+			return at, t
+		}
+		if at, err := signature.ParseTime(text); err == nil && at.Unix() >= earliestUnix && at.Year() <= 9999 {
+			return at.UTC(), t
+		}
+	}
+	return time.Time{}, nil
+}
+
+// appendIdentity takes an id that is signed at its word. Any other counts only
+// together with the content, or a replayed request with a changed header could use
+// up the id of an event that is yet to come.
+func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, event *schema.Event) []byte {
+	dst = append(append(append(dst, name...), '\n'), event.ID...)
+	if r.signedID && event.ID != "" {
+		return dst
+	}
+	dst = append(append(append(dst, '\n'), event.Account...), '\n')
+	if event.ID == "" { // The time may be in a header, and so no part of the content.
+		dst = event.Time.AppendFormat(dst, schema.TimeLayout)
+	}
+	return body.AppendCanonical(append(dst, '\n'), r.ignore)
+}

@@ -1,0 +1,166 @@
+package declared
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+)
+
+// reference names one value of a request. It is text if it has no path, header or outer.
+type reference struct {
+	path, outer jsonpass.Path
+	header      signature.Header
+	text        string
+	// kept is the name in bridge.Kept of a header or an outer value.
+	kept string
+}
+
+// template is references joined into one text, which is absent if any of them is.
+type template []reference
+
+// choice is templates, of which the first that is present counts.
+type choice []template
+
+var pathStep = regexp.MustCompile(`^(\*|[\pL\pN_@-]+)$`)
+
+func parsePath(text string) (jsonpass.Path, error) {
+	path := jsonpass.Path(strings.Split(text, "."))
+	if len(text) > 200 || slices.ContainsFunc(path, func(step string) bool { return !pathStep.MatchString(step) }) {
+		return nil, fmt.Errorf("%q is not a path; join member names with dots, as in data.object.id or items.0.id", text)
+	}
+	return path, nil
+}
+
+func parseReference(text string) (r reference, err error) {
+	kind, rest, hasKind := strings.Cut(text, ":")
+	if !hasKind {
+		r.path, err = parsePath(strings.TrimSpace(text))
+		return r, err
+	}
+	switch rest = strings.TrimSpace(rest); strings.ToLower(strings.TrimSpace(kind)) {
+	case "header":
+		for name := range strings.SplitSeq(rest, "|") {
+			if len(name) > 64 || !httpguts.ValidHeaderFieldName(name) || strings.ContainsAny(name, "&%+#") {
+				return r, fmt.Errorf("%q is not the name of a header; write it as header:X-Event-Id", name)
+			}
+			r.header = append(r.header, http.CanonicalHeaderKey(name))
+		}
+		r.kept = strings.ToLower(r.header[0])
+	case "outer":
+		r.outer, err = parsePath(rest)
+		r.kept = bridge.KeptBatch + "." + rest
+	case "text":
+		r.text = rest
+	default:
+		err = fmt.Errorf("%q is not a reference; write a path, header:Name, outer:path or text:value", text)
+	}
+	return r, err
+}
+
+// scan calls literal for the text around braces, and inner for what is in each pair.
+func scan(text string, literal func(string), inner func(string) error) error {
+	for text != "" {
+		before, rest, opened := strings.Cut(text, "{")
+		name, after, closed := strings.Cut(rest, "}")
+		if opened != closed || strings.Contains(before, "}") || strings.Contains(name, "{") {
+			return errors.New("has a brace without its partner; put each reference in one pair of braces")
+		}
+		if before != "" {
+			literal(before)
+		}
+		if text = after; opened {
+			if err := inner(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func parseTemplate(text string) (t template, err error) {
+	if !strings.ContainsAny(text, "{}") {
+		text = "{" + text + "}"
+	}
+	err = scan(text, func(literal string) { t = append(t, reference{text: literal}) }, func(inner string) error {
+		r, err := parseReference(inner)
+		t = append(t, r)
+		return err
+	})
+	return t, err
+}
+
+// input is what references are looked up in.
+type input struct {
+	body  jsonpass.Value
+	draft *bridge.Draft
+}
+
+func (r *reference) value(in input) string {
+	switch {
+	case r.path != nil:
+		return in.body.At(r.path).Scalar()
+	case r.kept != "":
+		return bridge.Kept(in.draft.Headers).Get(r.kept)
+	}
+	return r.text
+}
+
+func (t template) value(in input) (text string) {
+	for i := range t {
+		part := t[i].value(in)
+		if part == "" {
+			return ""
+		}
+		text += part
+	}
+	return text
+}
+
+// find returns the first text that is fit to be an attribute, and the template that gave it.
+func (c choice) find(in input) (string, template) {
+	for _, t := range c {
+		if text := t.value(in); bridge.Fit(text) {
+			return text, t
+		}
+	}
+	return "", nil
+}
+
+func (c choice) value(in input) string {
+	text, _ := c.find(in)
+	return text
+}
+
+// set fills in an attribute that a redacted copy carries only with its sources.
+func (c choice) set(attribute *string, in input) {
+	var from template
+	*attribute, from = c.find(in)
+	from.record(attribute, in)
+}
+
+func (t template) record(attribute any, in input) {
+	for i := range t {
+		if t[i].path != nil {
+			in.draft.From(attribute, in.body.At(t[i].path))
+		}
+	}
+}
+
+// member returns the first value that is present, of a choice among paths.
+func (c choice) member(in input) jsonpass.Value {
+	for _, t := range c {
+		if value := in.body.At(t[0].path); !value.IsNull() && !value.IsObject() && !value.IsArray() {
+			return value
+		}
+	}
+	return jsonpass.Value{}
+}

@@ -1,0 +1,150 @@
+package declared
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// sample is a declaration's example of an event.
+type sample struct {
+	reader *reader
+	batch  *bridge.Batch
+	header http.Header
+	body   []byte
+	// event is what the example gives.
+	event schema.Event
+}
+
+// samples makes the catalog from the examples, which it thereby tests.
+func (c *compiler) samples(d *Declaration) {
+	p, byName := c.provider, map[string]*sample{}
+	for i, given := range d.Samples {
+		key := fmt.Sprintf("samples[%d]", i)
+		s := &sample{reader: c.reader, batch: p.Batch, header: http.Header{}}
+		for name, value := range given.Headers {
+			s.header.Set(name, value)
+		}
+		s.body = []byte(given.Body)
+		if compact, err := jsontext.AppendFormat(nil, s.body, jsontext.PreserveRawStrings(true)); err == nil {
+			s.body = compact
+		}
+		events := bridge.Parse(bridge.Payload{Endpoint: &bridge.Endpoint{Name: p.Name, Provider: p}, Body: s.body, Kept: p.Keep(s.header), Received: endOfTime})
+		if len(events) != 1 {
+			c.fail(key+".body", "gives %d events; a sample has exactly one", len(events))
+			continue
+		}
+		s.event = events[0].Event
+		name := strings.TrimPrefix(s.event.Type, p.Name+".")
+		switch {
+		case s.event.Type == schema.TypeQuarantined:
+			c.fail(key+".body", "would be quarantined, as %s; correct it, or event.type", s.event.Reason)
+		case byName[name] != nil:
+			c.fail(key+".body", "is a second sample of %s; keep one", name)
+		}
+		byName[name] = s
+		p.Catalog = append(p.Catalog, bridge.EventType{Name: name, Family: s.event.Family, Status: s.event.Status, Summary: given.Summary})
+	}
+	p.Sample = func(wanted bridge.Sample) []byte {
+		_, body := byName[wanted.Name].vary(wanted)
+		return body
+	}
+	p.SampleHeader = func(wanted bridge.Sample) http.Header {
+		header, _ := byName[wanted.Name].vary(wanted)
+		return header
+	}
+}
+
+// variation gathers the changes to a sample.
+type variation struct {
+	input
+	header http.Header
+	edits  []jsonpass.Edit
+}
+
+// vary returns the example with the wanted values in the places that the declaration
+// reads them from, and with an id that follows from them.
+func (s *sample) vary(wanted bridge.Sample) (http.Header, []byte) {
+	doc, _ := jsonpass.ParseBatch(s.body) // It was parsed when it was loaded.
+	defer doc.Release()
+	v := &variation{input: input{doc.Root(), &bridge.Draft{Event: schema.Event{Headers: s.event.Headers}}}, header: s.header.Clone()}
+	if s.batch != nil {
+		for v.body = range s.batch.Items(doc.Root()) {
+			break
+		}
+	}
+	_, rule := s.reader.rule(v.input)
+
+	v.put(rule.subject, wanted.Resource)
+	v.put(rule.status, wanted.Status)
+	id, _ := s.reader.id.find(v.input)
+	sum := sha256.Sum256(fmt.Append(nil, wanted.Name, wanted.Resource, wanted.Time.UnixNano()))
+	v.put(s.reader.id, id[:strings.LastIndex(id, "_")+1]+hex.EncodeToString(sum[:12]))
+	if _, at := rule.findTime(v.input); at != nil && !wanted.Time.IsZero() {
+		switch old, err := strconv.ParseFloat(at.value(v.input), 64); {
+		case err != nil:
+			v.put(choice{at}, wanted.Time.UTC().Format("2006-01-02T15:04:05.000Z"))
+		case old > 1e11:
+			v.put(choice{at}, strconv.FormatInt(wanted.Time.UnixMilli(), 10))
+		default:
+			v.put(choice{at}, strconv.FormatInt(wanted.Time.Unix(), 10))
+		}
+	}
+	v.put(rule.currency, wanted.Currency)
+	if amount := rule.amount; wanted.Amount != "" {
+		if amount == nil {
+			amount = rule.transactionAmount
+		}
+		v.put(amount, s.spell(wanted, rule))
+	}
+	return v.header, doc.Edited(v.edits...)
+}
+
+// spell writes an amount in the sender's units.
+func (s *sample) spell(wanted bridge.Sample, rule *rule) string {
+	amount, ok := new(big.Rat).SetString(wanted.Amount)
+	if rule.units != "minor" || !ok {
+		return wanted.Amount
+	}
+	currency := strings.ToUpper(cmp.Or(wanted.Currency, s.event.Currency))
+	digits, odd := s.reader.digits[currency]
+	if !odd {
+		digits, _ = schema.CurrencyDigits(currency)
+	}
+	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
+	return amount.Mul(amount, new(big.Rat).SetInt(scale)).FloatString(0)
+}
+
+// put replaces the value that a choice finds, if that is one header or member.
+func (v *variation) put(c choice, text string) {
+	_, t := c.find(v.input)
+	if len(t) != 1 || text == "" {
+		return
+	}
+	if t[0].header != nil {
+		v.header.Set(t[0].header[0], text)
+	} else if t[0].path != nil {
+		old := v.body.At(t[0].path)
+		if wasNumber := old.Raw()[0] != '"'; !wasNumber || jsontext.Value(text).Kind() != '0' || !json.Valid([]byte(text)) {
+			quoted, _ := json.Marshal(text) // Strings always marshal.
+			text = string(quoted)
+		}
+		v.edits = append(v.edits, jsonpass.Edit{Value: old, Raw: text})
+	}
+}
+
+// endOfTime is when samples are taken to arrive, so that none has a time in the future.
+var endOfTime = time.Date(9000, time.January, 1, 0, 0, 0, 0, time.UTC)
