@@ -9,6 +9,7 @@ import (
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/dedupe"
+	"github.com/hookbus/hookbus/bridge/forward"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/provider"
@@ -24,6 +25,7 @@ type Config struct {
 	Kafka     Kafka                `mapstructure:"kafka"`
 	Redis     dedupe.Redis         `mapstructure:"redis"`
 	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
+	Forward   forward.Options      `mapstructure:"forward"`
 	Log       telemetry.LogOptions `mapstructure:"log"`
 	Shutdown  Shutdown             `mapstructure:"shutdown"`
 	Endpoints []Endpoint           `mapstructure:"endpoints"`
@@ -85,6 +87,7 @@ func Default() *Config {
 		},
 		Redis:      dedupe.Redis{URL: "redis://localhost:6379", Timeout: time.Second},
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
+		Forward:    forward.Options{Timeout: 15 * time.Second},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},
 		Providers:  provider.BuiltIn,

@@ -59,6 +59,7 @@ func NewSetup(c *Config) (*Setup, error) {
 		s.prepareKafka(),
 		yamlfile.At("redis.", c.Redis.Validate()),
 		checkDedupe(c),
+		yamlfile.At("forward.", c.Forward.Validate()),
 		yamlfile.At("log.", c.Log.Validate()),
 		s.prepareEndpoints(),
 		s.prepareReceiver(),

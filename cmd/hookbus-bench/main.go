@@ -34,6 +34,8 @@ type flags struct {
 	connections        []int
 	rate               int
 	records            []int64
+	forwarded          int64
+	delays             []time.Duration
 	soakFor            time.Duration
 	json               bool
 }
@@ -74,7 +76,10 @@ func execute() error {
 	limits := &cobra.Command{Use: "limits", Short: "Measure the bridge under oversized bodies and a flood, with Kafka stalled", Args: cobra.NoArgs, RunE: with(f.measureLimits)}
 	soak := &cobra.Command{Use: "soak", Short: "Watch memory, goroutines and connections under a long, steady load", Args: cobra.NoArgs, RunE: with(f.soak)}
 	soak.Flags().DurationVar(&f.soakFor, "duration", 10*time.Minute, "length of the load")
-	root.AddCommand(readers, limits, f.overload(with), soak)
+	forward := &cobra.Command{Use: "forward", Short: "Time hookbus forward against a quick and a slow service", Args: cobra.NoArgs, RunE: with(f.measureForward)}
+	forward.Flags().Int64Var(&f.forwarded, "records", 50_000, "the `number` of events")
+	forward.Flags().DurationSliceVar(&f.delays, "delays", []time.Duration{0, 20 * time.Millisecond}, "how long the service takes, in each run")
+	root.AddCommand(readers, forward, limits, f.overload(with), soak)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

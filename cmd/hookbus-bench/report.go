@@ -68,11 +68,20 @@ func remarks(r bench.Result, others map[string]bench.Result) string {
 }
 
 func (f *flags) measureReaders(ctx context.Context, b *bench.Bench) error {
+	return b.MeasureReaders(ctx, f.records, f.readings())
+}
+
+func (f *flags) measureForward(ctx context.Context, b *bench.Bench) error {
+	return b.MeasureForward(ctx, f.forwarded, f.delays, f.readings())
+}
+
+// readings prints a table's header, and returns what prints its rows.
+func (f *flags) readings() func(bench.Reading) {
 	const format = "%-21s %9v %9v %10v %8v"
 	f.line(nil, format, "READER", "RECORDS", "SECONDS", "RECORDS/S", "PEAK MB")
-	return b.MeasureReaders(ctx, f.records, func(r bench.Reading) {
+	return func(r bench.Reading) {
 		f.line(r, format, r.Reader, r.Records, fmt.Sprintf("%.2f", r.Took.Seconds()), int(float64(r.Records)/r.Took.Seconds()), r.PeakMemory/1e6)
-	})
+	}
 }
 
 func (f *flags) measureLimits(ctx context.Context, b *bench.Bench) error {

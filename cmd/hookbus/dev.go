@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
@@ -24,7 +25,7 @@ import (
 const devKafka = "127.0.0.1:9092"
 
 func (c *cli) dev() *cobra.Command {
-	var kafkaListen, dataDir, captureDir string
+	var kafkaListen, dataDir, captureDir, forwardURL string
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run the bridge with an embedded broker and Redis, on loopback",
@@ -55,23 +56,35 @@ func (c *cli) dev() *cobra.Command {
 				return err
 			}
 			log = slog.New(dev.Log{Handler: log.Handler()})
+			forward, err := c.devForwarder(forwardURL, setup, log)
+			if err != nil {
+				return err
+			}
 			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
 			if err != nil {
 				return err
 			}
 			printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, server: running, captureDir: captureDir}
 			running.Pipeline.Observer = printer
-			go func() {
-				<-running.Ready()
-				printer.welcome(dataDir)
-			}()
-			return running.Run(cmd.Context())
+			both, ctx := errgroup.WithContext(cmd.Context())
+			both.Go(func() error { return running.Run(ctx) })
+			both.Go(func() error {
+				select {
+				case <-ctx.Done():
+					return nil
+				case <-running.Ready():
+					printer.welcome(dataDir, forwardURL)
+					return forward(ctx)
+				}
+			})
+			return both.Wait()
 		},
 	}
 	addOverrides(cmd, "listen", "admin-listen")
 	cmd.Flags().StringVar(&kafkaListen, "kafka-listen", devKafka, "`address` of the embedded broker")
 	cmd.Flags().StringVar(&dataDir, "data-dir", ".hookbus", "`directory` in which the broker keeps its records")
 	cmd.Flags().StringVar(&captureDir, "capture", "", "`directory` in which to save each delivery, for hookbus verify")
+	cmd.Flags().StringVar(&forwardURL, "forward", "", "post every event to the service at this `URL`, as hookbus forward does")
 	return cmd
 }
 
@@ -84,7 +97,7 @@ type devPrinter struct {
 	mu         sync.Mutex
 }
 
-func (p *devPrinter) welcome(dataDir string) {
+func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	setup := p.server.Setup()
@@ -96,6 +109,9 @@ func (p *devPrinter) welcome(dataDir string) {
 	}
 	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], dataDir)
 	p.say("  %-9s http://%s/", "console", p.server.AdminAddress())
+	if forwardURL != "" {
+		p.say("  %-9s %s", "forward", forwardURL)
+	}
 
 	first := setup.Endpoints[setup.Config.Endpoints[0].Name]
 	send, tail := fmt.Sprintf("send %s %s", first.Name, first.Provider.Catalog[0].Name), "tail --since 1h"

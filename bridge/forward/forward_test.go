@@ -1,0 +1,147 @@
+package forward
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge/consumer"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/test/servers"
+	"github.com/hookbus/hookbus/schema"
+)
+
+const record = `{"specversion":"1.0","id":"e1","addedlater":1,"data":{ "n": 10.10, "s": "<&>" }}`
+
+var (
+	event   = consumer.Event{Event: schema.Event{ID: "e1"}, Value: []byte(record)}
+	patient = Options{Timeout: time.Minute}
+)
+
+func forwarderTo(t *testing.T, options Options, service http.HandlerFunc) *Forwarder {
+	server := httptest.NewServer(service)
+	t.Cleanup(server.Close)
+	f, err := New(server.URL+"/events?token=hunter", options, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	return f
+}
+
+func TestTheRecordIsPostedWholeWithItsMarksTraceAndSignatures(t *testing.T) {
+	secrets := []secret.Value{secret.Value("whsec_" + strings.Repeat("A", 32)), secret.Value(strings.Repeat("B", 44))}
+	var header http.Header
+	var body []byte
+	f := forwarderTo(t, Options{Timeout: time.Minute, Secrets: secrets}, func(_ http.ResponseWriter, r *http.Request) {
+		header = r.Header
+		body, _ = io.ReadAll(r.Body)
+	})
+	require.NoError(t, f.Handle(t.Context(), event))
+	require.Equal(t, record, string(body))
+
+	late := event
+	late.Stale, late.Redelivered, late.TraceParent = true, true, "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
+	require.NoError(t, f.Handle(t.Context(), late))
+	require.Equal(t, `{"stale":true,"redelivered":true,`+record[1:], string(body))
+	require.Equal(t, []string{"application/cloudevents+json; charset=utf-8", late.TraceParent, "e1"},
+		[]string{header.Get("Content-Type"), header.Get("Traceparent"), header.Get("Webhook-Id")})
+	for _, value := range secrets {
+		webhook, err := standardwebhooks.NewWebhook(string(value))
+		require.NoError(t, err)
+		require.NoError(t, webhook.Verify(body, header))
+	}
+
+	late.ID, late.TraceParent = "a\nb", "c\nd"
+	require.NoError(t, f.Handle(t.Context(), late), "another producer's text must not make the request impossible")
+}
+
+func TestOnlyA2xxFinishesAnEvent(t *testing.T) {
+	for status, want := range map[int]string{200: "", 299: "", 302: "redirects are not followed", 307: "307", 400: "400", 410: "410", 503: "503"} {
+		var calls atomic.Int64
+		err := forwarderTo(t, patient, func(w http.ResponseWriter, _ *http.Request) {
+			calls.Add(1)
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(status)
+		}).Handle(t.Context(), event)
+		if want == "" {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, want)
+		}
+		require.EqualValues(t, 1, calls.Load())
+	}
+}
+
+func TestRetryAfterIsPassedToTheLibrary(t *testing.T) {
+	response := &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{}}
+	plain := refusal(response)
+	for text, want := range map[string]error{
+		"7": consumer.RetryAfter(plain, 7*time.Second), "99999999999999": consumer.RetryAfter(plain, (1<<32-1)*time.Second),
+		"-1": plain, "soon": plain, "Wed, 21 Oct 2015 07:28:00 GMT": plain,
+	} {
+		response.Header.Set("Retry-After", text)
+		require.Equal(t, want, refusal(response), text)
+	}
+}
+
+func TestAnEndlessReplyIsCutOff(t *testing.T) {
+	f := forwarderTo(t, Options{Timeout: time.Hour}, func(w http.ResponseWriter, _ *http.Request) {
+		for err := error(nil); err == nil; {
+			_, err = w.Write(make([]byte, 32<<10))
+		}
+	})
+	require.NoError(t, f.Handle(t.Context(), event))
+}
+
+func TestATimeoutIsAFailedAttemptThatDoesNotQuoteTheURL(t *testing.T) {
+	err := forwarderTo(t, Options{Timeout: 200 * time.Millisecond}, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}).Handle(t.Context(), event)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.NotContains(t, err.Error(), "hunter")
+}
+
+func TestARequestInFlightOutlastsAShutdown(t *testing.T) {
+	ctx, shutDown := context.WithCancel(t.Context())
+	require.NoError(t, forwarderTo(t, patient, func(http.ResponseWriter, *http.Request) { shutDown() }).Handle(ctx, event))
+}
+
+func TestAServiceThatIsDownIsWaitedFor(t *testing.T) {
+	address := servers.FreeAddress()
+	f, err := New("http://"+address, patient, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorContains(t, f.Handle(ended, event), "connection refused")
+	require.True(t, f.down.Load())
+
+	f.down.Store(false)
+	result := make(chan error)
+	go func() { result <- f.Handle(t.Context(), event) }()
+	require.Eventually(t, f.down.Load, time.Minute, time.Millisecond)
+	listener, err := net.Listen("tcp", address)
+	require.NoError(t, err)
+	defer listener.Close()
+	go func() { _ = http.Serve(listener, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})) }()
+	require.NoError(t, <-result)
+	require.False(t, f.down.Load())
+}
+
+func TestBadSettingsAreRefused(t *testing.T) {
+	for _, target := range []string{"", "localhost:3000", "/events", "ftp://localhost/", "http://:3000"} {
+		_, err := New(target, patient, nil)
+		require.ErrorContains(t, err, "whole URL", target)
+	}
+	for _, value := range []secret.Value{"whsec_c2hvcnQ=", "a passphrase that is long but is not base64"} {
+		require.ErrorContains(t, Options{Timeout: time.Second, Secrets: []secret.Value{value}}.Validate(), "secrets[0]: give whsec_")
+	}
+}

@@ -1,0 +1,78 @@
+package forward
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+)
+
+// Options is how the service is called.
+type Options struct {
+	// Secrets sign each request as Standard Webhooks does, one signature for each.
+	Secrets []secret.Value `mapstructure:"secrets"`
+	// Timeout is how long the service has to answer.
+	Timeout time.Duration    `mapstructure:"timeout"`
+	TLS     tlsconfig.Client `mapstructure:"tls"`
+}
+
+// Validate returns an error that begins with the key at fault.
+func (o Options) Validate() error {
+	_, _, err := o.open()
+	return err
+}
+
+func (o Options) open() (*http.Client, signer, error) {
+	if o.Timeout <= 0 {
+		return nil, nil, errors.New("timeout: must be above zero")
+	}
+	client, err := o.TLS.HTTP(o.Timeout)
+	if err != nil {
+		return nil, nil, fmt.Errorf("tls.%w", err)
+	}
+	transport := client.Transport.(*http.Transport)
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096 // Every connection that was needed once is kept.
+	transport.MaxResponseHeaderBytes, transport.DisableCompression = maxReply, true
+	transport.WriteBufferSize = 16 << 10 // One write for a usual event.
+	signer, err := newSigner(o.Secrets)
+	return client, signer, err
+}
+
+// signer has one Webhook for each secret.
+type signer []*standardwebhooks.Webhook
+
+// minSecret is the length in base64 of the 24 bytes that Standard Webhooks asks for.
+const minSecret = 32
+
+func newSigner(secrets []secret.Value) (s signer, err error) {
+	for i, value := range secrets {
+		webhook, err := standardwebhooks.NewWebhook(string(value))
+		if err != nil || len(strings.TrimPrefix(string(value), "whsec_")) < minSecret {
+			return nil, fmt.Errorf("secrets[%d]: give whsec_ and at least 24 random bytes in base64, as from: echo whsec_$(openssl rand -base64 32)", i)
+		}
+		s = append(s, webhook)
+	}
+	return s, nil
+}
+
+func (s signer) sign(header http.Header, id string, now time.Time, body []byte) {
+	if len(s) == 0 {
+		return
+	}
+	id = url.QueryEscape(id) // The bridge's ids are hex, but any producer's must be fit for a header.
+	signatures := make([]string, len(s))
+	for i, webhook := range s {
+		signatures[i], _ = webhook.Sign(id, now, body) // It never fails.
+	}
+	header.Set(standardwebhooks.HeaderWebhookID, id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, strings.Join(signatures, " "))
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/consumer"
+	"github.com/hookbus/hookbus/bridge/forward"
+)
+
+type forwardFlags struct {
+	consumer.Config
+	url     string
+	noRedis bool
+}
+
+func (c *cli) forward() *cobra.Command {
+	var f forwardFlags
+	cmd := &cobra.Command{
+		Use:   "forward --group GROUP --topic TOPIC --url URL",
+		Short: "Post a topic's events to a service, each resource's in order",
+		Long: "Posts each event to a service as a CloudEvent, each resource's events in order.\n" +
+			"A 2xx finishes the event; anything else is retried. HOOKBUS_FORWARD_SECRETS signs the requests.",
+		Example: "  hookbus forward --group orders --topic yuno.payment --url http://localhost:3000/events",
+		Args:    cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Group, "group", "", "the consumer `group`; a new one starts from the oldest event")
+	flags.StringSliceVar(&f.Topics, "topic", nil, "the `topics` to read, such as yuno.payment")
+	flags.StringVar(&f.url, "url", "", "the service's `URL`")
+	flags.StringSliceVar(&f.Types, "type", nil, "post only these `types`, such as 'yuno.payment.*'")
+	flags.StringVar(&f.DeadLetterTopic, "dead-letter-topic", "", "the `topic` for events that keep failing (default: retry for ever)")
+	flags.IntVar(&f.MaxAttempts, "max-attempts", 8, "failed `attempts` before an event goes to the dead-letter topic")
+	flags.IntVar(&f.Concurrency, "concurrency", forward.DefaultConcurrency, "`requests` at once for each partition, all for different resources")
+	flags.DurationVar(&f.Window, "window", time.Second, "how long an event waits for earlier ones to catch up")
+	flags.DurationVar(&f.SessionTimeout, "session-timeout", 30*time.Second, "how long a crashed member keeps its partitions")
+	flags.BoolVar(&f.noRedis, "no-redis", false, "keep the group's memory in this process, which loses it at a restart")
+	for _, name := range []string{"group", "topic", "url"} {
+		_ = cmd.MarkFlagRequired(name) // The flags exist.
+	}
+	addOverrides(cmd, "admin-listen")
+	c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		if cmd.Flags().Changed("max-attempts") && f.DeadLetterTopic == "" {
+			return errors.New("--max-attempts needs --dead-letter-topic; without one, an event is retried for ever")
+		}
+		if err := f.resolve(setup); err != nil {
+			return err
+		}
+		return c.runForward(cmd.Context(), &f, setup)
+	})
+	_ = flags.MarkHidden("json") // The log's format is log.format.
+	return cmd
+}
+
+// resolve completes the library's configuration.
+func (f *forwardFlags) resolve(setup *config.Setup) (err error) {
+	switch {
+	case f.Group == "" || len(f.Topics) == 0:
+		return errors.New("neither --group nor --topic may be empty")
+	case f.Concurrency < 1 || f.MaxAttempts < 1:
+		return errors.New("--concurrency and --max-attempts must be at least 1")
+	}
+	f.Brokers, f.TLS, f.SASL = setup.Kafka.Brokers, setup.Kafka.TLS, setup.Kafka.SASL
+	f.Window = cmp.Or(f.Window, -1) // To the library, zero is the default.
+	if f.Topics, err = setup.Topics.Choose(f.Topics); err != nil {
+		return err
+	}
+	for _, topic := range setup.Topics {
+		if slices.Contains(f.Topics, topic.Name) { // The group remembers an event for as long as it can be replayed.
+			f.Remember = max(f.Remember, topic.Retention, 30*24*time.Hour)
+		}
+	}
+	if f.DeadLetterTopic == "" {
+		return nil
+	}
+	chosen, err := setup.Topics.Choose([]string{f.DeadLetterTopic})
+	if err != nil {
+		return err
+	}
+	if f.DeadLetterTopic = chosen[0]; slices.Contains(setup.Topics.Routed().Names(), f.DeadLetterTopic) {
+		return fmt.Errorf("--dead-letter-topic: the bridge publishes to %s; give a topic of the group's own", f.DeadLetterTopic)
+	}
+	return nil
+}
+
+func (c *cli) runForward(ctx context.Context, f *forwardFlags, setup *config.Setup) error {
+	log, err := c.serviceLog(setup.Config.Log)
+	if err != nil {
+		return err
+	}
+	forwarder, err := forward.New(f.url, setup.Config.Forward, log)
+	if err != nil {
+		return fmt.Errorf("--url: %w", err)
+	}
+	if !f.noRedis {
+		if f.Redis, err = setup.Config.Redis.Client(); err != nil {
+			return err
+		}
+		defer f.Redis.Close()
+	}
+	listener, err := net.Listen("tcp", setup.Config.Admin.Listen)
+	if err != nil {
+		return fmt.Errorf("%w\nChoose another --admin-listen", err)
+	}
+	admin := forwarder.Admin(f.Redis)
+	defer admin.Close()
+	go func() { _ = admin.Serve(listener) }() // It ends only when closed.
+
+	log.Info("forwarding", "group", f.Group, "topics", f.Topics, "url", forwarder.URL(), "admin", listener.Addr().String())
+	return forwarder.Run(ctx, f.Config)
+}
+
+// devForwarder is `dev --forward`, which prints each attempt among the deliveries.
+// Without a URL, it does nothing.
+func (c *cli) devForwarder(url string, setup *config.Setup, log *slog.Logger) (func(context.Context) error, error) {
+	if url == "" {
+		return func(context.Context) error { return nil }, nil
+	}
+	forwarder, err := forward.New(url, setup.Config.Forward, log)
+	if err != nil {
+		return nil, fmt.Errorf("--forward: %w", err)
+	}
+	forwarder.Observe = func(event *consumer.Event, err error) {
+		outcome, note := "forwarded", strings.Join(forward.Marks(event), ", ")
+		if err != nil {
+			outcome, note = "will retry", err.Error()
+		}
+		c.say("%s  %-11s  %s  %s", time.Now().Format(time.TimeOnly), outcome, describe(&event.Event), note)
+	}
+	return func(ctx context.Context) error {
+		return forwarder.Run(ctx, consumer.Config{
+			Brokers: setup.Kafka.Brokers, Group: "hookbus-dev", Topics: setup.Topics.Routed().Names(),
+			Concurrency: forward.DefaultConcurrency, SessionTimeout: 6 * time.Second,
+		})
+	}, nil
+}
