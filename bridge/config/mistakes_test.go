@@ -85,7 +85,11 @@ func TestEveryMistakeIsReportedOnce(t *testing.T) {
 	_, err := config.Load(loader(t, `
 lisen: ":80"
 admin: {token: }
-kafka: {timeout: 5, compression: brotli}
+kafka: {timeout: 5, compression: brotli, brokers: [a], sasl: {mechanism: magic}}
+redis: {url: nowhere, timeout: 0s}
+log: {level: loud, format: xml}
+limits: {body: 1, idle_timeout: 0s}
+trusted_proxies: [everyone]
 dedupe: {window: soon, lease: 1s}
 topics: topics.yaml
 endpoints:
@@ -105,6 +109,8 @@ topics:
 	}
 	require.ElementsMatch(t, []string{
 		"HOOKBUS_LOG_LEVL", "lisen", "admin.token", "kafka.timeout", "kafka.compression", "dedupe.window", "dedupe.lease",
+		"kafka.brokers[0]", "kafka.sasl.mechanism", "redis.url", "redis.timeout", "log.level", "log.format",
+		"limits.body", "limits.idle_timeout", "trusted_proxies[0]",
 		"endpoints[0].hmca", "endpoints[1].name", "endpoints[1].api_key.keys[0]", "endpoints[1].api_key.secrets[0]", "endpoints[2].provider",
 		"defaults.partitions", "topics[0].famlies", "topics[1].families[0]", "topics[1].retention",
 	}, keys, err.Error())

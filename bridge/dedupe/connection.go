@@ -52,21 +52,27 @@ func (r Redis) Client() (redis.UniversalClient, error) {
 }
 
 func (r Redis) options() (*redis.UniversalOptions, error) {
+	var mistakes []error
 	url, err := redis.ParseURL(string(r.URL))
-	switch {
-	case err != nil || url.Network != "tcp": // The error would quote the password.
-		return nil, errors.New("url: write it as redis://host:6379/0, or rediss:// for TLS; a password with symbols goes in redis.password")
-	case r.Timeout <= 0:
-		return nil, errors.New("timeout: must be above zero")
-	case (r.Sentinel.Master == "") != (len(r.Sentinel.Addresses) == 0):
-		return nil, errors.New("sentinel: set both master and addresses")
-	case r.Sentinel.Master != "" && len(r.Cluster) > 0:
-		return nil, errors.New("cluster: set either sentinel or cluster")
+	if err != nil || url.Network != "tcp" { // The error would quote the password.
+		mistakes = append(mistakes, errors.New("url: write it as redis://host:6379/0, or rediss:// for TLS; a password with symbols goes in redis.password"))
+	} else if url.TLSConfig != nil {
+		r.TLS.Enabled = true
 	}
-	r.TLS.Enabled = r.TLS.Enabled || url.TLSConfig != nil
+	if r.Timeout <= 0 {
+		mistakes = append(mistakes, errors.New("timeout: must be above zero"))
+	}
+	if (r.Sentinel.Master == "") != (len(r.Sentinel.Addresses) == 0) {
+		mistakes = append(mistakes, errors.New("sentinel: set both master and addresses"))
+	} else if r.Sentinel.Master != "" && len(r.Cluster) > 0 {
+		mistakes = append(mistakes, errors.New("cluster: set either sentinel or cluster"))
+	}
 	tlsConfig, err := r.TLS.Config()
 	if err != nil {
-		return nil, fmt.Errorf("tls.%w", err)
+		mistakes = append(mistakes, fmt.Errorf("tls.%w", err))
+	}
+	if mistakes != nil {
+		return nil, errors.Join(mistakes...)
 	}
 	addresses := slices.Concat(r.Sentinel.Addresses, r.Cluster)
 	if len(addresses) == 0 {

@@ -36,26 +36,29 @@ type Connection struct {
 	SASL    sasl.Mechanism // nil for none
 }
 
-// Connection validates the options. An error begins with the key at fault.
+// Connection validates the options. The error joins all the mistakes, each beginning with its key.
 func (o Options) Connection() (Connection, error) {
+	var mistakes []error
 	if len(o.Brokers) == 0 {
-		return Connection{}, errors.New("brokers: list at least one host:port")
+		mistakes = append(mistakes, errors.New("brokers: list at least one host:port"))
 	}
 	for i, broker := range o.Brokers {
 		if _, port, err := net.SplitHostPort(broker); err != nil || port == "" || strings.Contains(broker, "/") {
-			return Connection{}, fmt.Errorf("brokers[%d]: write %q as host:port, with no scheme", i, broker)
+			mistakes = append(mistakes, fmt.Errorf("brokers[%d]: write %q as host:port, with no scheme", i, broker))
 		}
 	}
 	tlsConfig, err := o.TLS.Config()
 	if err != nil {
-		return Connection{}, fmt.Errorf("tls.%w", err)
+		mistakes = append(mistakes, fmt.Errorf("tls.%w", err))
+	} else if o.SASL.name() == awsMSKIAM && tlsConfig == nil {
+		mistakes = append(mistakes, errors.New("tls.enabled: aws-msk-iam works only over TLS; set this to true"))
 	}
 	mechanism, err := o.SASL.Build()
 	if err != nil {
-		return Connection{}, fmt.Errorf("sasl.%w", err)
+		mistakes = append(mistakes, fmt.Errorf("sasl.%w", err))
 	}
-	if o.SASL.name() == awsMSKIAM && tlsConfig == nil {
-		return Connection{}, errors.New("tls.enabled: aws-msk-iam works only over TLS; set this to true")
+	if mistakes != nil {
+		return Connection{}, errors.Join(mistakes...)
 	}
 	return Connection{Brokers: o.Brokers, TLS: tlsConfig, SASL: mechanism}, nil
 }

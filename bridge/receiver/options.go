@@ -63,46 +63,47 @@ func (l Limits) connections(descriptors int) int {
 }
 
 func (l Limits) validate() error {
-	least := yamlfile.Size(4 * buffers.Size(int(l.Body)))
-	switch {
-	case l.Body < 1<<10 || l.Body > 64<<20:
-		return errors.New("body: must be from 1KiB to 64MiB")
-	case l.Connections < 1 || l.Connections > 1<<16:
-		return errors.New("connections: must be from 1 to 65536")
-	case l.InFlight < least:
-		return fmt.Errorf("in_flight: must be at least %s for bodies of %s", least, l.Body)
-	case l.HeaderTimeout <= 0:
-		return errors.New("header_timeout: must be above zero")
-	case l.BodyTimeout <= 0:
-		return errors.New("body_timeout: must be above zero")
-	case l.IdleTimeout <= 0:
-		return errors.New("idle_timeout: must be above zero")
+	var mistakes []error
+	require := func(met bool, mistake string) {
+		if !met {
+			mistakes = append(mistakes, errors.New("limits."+mistake))
+		}
 	}
-	return nil
+	require(l.Body >= 1<<10 && l.Body <= 64<<20, "body: must be from 1KiB to 64MiB")
+	if mistakes == nil {
+		least := yamlfile.Size(4 * buffers.Size(int(l.Body)))
+		require(l.InFlight >= least, fmt.Sprintf("in_flight: must be at least %s for bodies of %s", least, l.Body))
+	}
+	require(l.Connections >= 1 && l.Connections <= 1<<16, "connections: must be from 1 to 65536")
+	require(l.HeaderTimeout > 0, "header_timeout: must be above zero")
+	require(l.BodyTimeout > 0, "body_timeout: must be above zero")
+	require(l.IdleTimeout > 0, "idle_timeout: must be above zero")
+	return errors.Join(mistakes...)
 }
 
-// Settings validates the options. An error begins with the key at fault.
+// Settings validates the options. The error joins all the mistakes, each beginning with its key.
 func (o Options) Settings(endpoints bridge.Endpoints, askForCertificate bool) (*Settings, error) {
-	if err := o.Limits.validate(); err != nil {
-		return nil, fmt.Errorf("limits.%w", err)
+	proxies, badProxies := auth.ParseRanges(o.TrustedProxies)
+	server, badTLS := o.serverTLS(askForCertificate)
+	if err := errors.Join(o.Limits.validate(), yamlfile.At("trusted_proxies", badProxies), badTLS); err != nil {
+		return nil, err
 	}
-	proxies, err := auth.ParseRanges(o.TrustedProxies)
-	if err != nil {
-		return nil, fmt.Errorf("trusted_proxies%w", err)
-	}
-	settings := &Settings{Endpoints: endpoints, proxies: proxies}
+	return &Settings{Endpoints: endpoints, TLS: server, proxies: proxies}, nil
+}
 
+// serverTLS returns nil where the listener serves plain HTTP.
+func (o Options) serverTLS(askForCertificate bool) (server *tls.Config, err error) {
 	certificates, err := o.TLS.Certificates()
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("tls.%w", err)
 	case certificates != nil:
-		settings.TLS = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: certificates}
+		server = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: certificates}
 		if askForCertificate {
-			settings.TLS.ClientAuth = tls.RequestClientCert
+			server.ClientAuth = tls.RequestClientCert
 		}
 	case askForCertificate:
 		return nil, errors.New("tls: an endpoint uses mtls, so hookbus must end TLS itself; set tls.cert and tls.key")
 	}
-	return settings, nil
+	return server, nil
 }

@@ -39,16 +39,17 @@ func (o LogOptions) Logger(out *Output) (*slog.Logger, error) {
 
 func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	var level slog.Level
+	var err error
 	if level.UnmarshalText([]byte(o.Level)) != nil {
-		return nil, errors.New("level: use debug, info, warn or error")
+		err = errors.New("level: use debug, info, warn or error")
 	}
 	switch options := (&slog.HandlerOptions{Level: level}); strings.ToLower(o.Format) {
 	case "json":
-		return slog.NewJSONHandler(w, options), nil
+		return slog.NewJSONHandler(w, options), err
 	case "text":
-		return slog.NewTextHandler(w, options), nil
+		return slog.NewTextHandler(w, options), err
 	}
-	return nil, errors.New("format: use json or text")
+	return nil, errors.Join(err, errors.New("format: use json or text"))
 }
 
 // byLevel gives warnings and errors to a handler of their own.
