@@ -140,14 +140,18 @@ func TestForwardsOfOneGroupShareTheWorkFilterAndDeadLetter(t *testing.T) {
 		r.Expect(bridge.Published, "yuno", paymentAt(fmt.Sprint(i), "refund", "", 1))
 		want = append(want, fmt.Sprint(i, " SUCCEEDED"))
 	}
+	// What was finished beyond the failing event was not committed, and may come again with a mark.
+	unmarked := func() []string {
+		return slices.DeleteFunc(s.Finished(), func(line string) bool { return strings.HasSuffix(line, " redelivered") })
+	}
 	var dead []byte
 	require.Eventually(t, func() bool {
 		for _, record := range servers.Records(t, d.Kafka, d.Prefix+"dead") {
 			dead = record.Key
 		}
-		return dead != nil && len(s.Finished()) >= len(want)
+		return dead != nil && len(unmarked()) >= len(want)
 	}, harness.Patience, 10*harness.Tick)
-	require.ElementsMatch(t, want, s.Finished())
+	require.ElementsMatch(t, want, unmarked())
 	require.Equal(t, "poison", string(dead))
 
 	refused := func(want string, args ...string) {
