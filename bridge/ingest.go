@@ -129,10 +129,21 @@ func (p *Pipeline) publish(ctx context.Context, event *Event) error {
 		return p.send(ctx, event, 0)
 	}
 	var copies errgroup.Group
-	for route := range event.Routes {
-		copies.Go(func() error { return p.send(ctx, event, route) })
+	reached := make([]string, len(event.Routes))
+	for i, route := range event.Routes {
+		copies.Go(func() (err error) {
+			if !slices.Contains(event.Reached, route.Topic) {
+				err = p.send(ctx, event, i)
+			}
+			if err == nil {
+				reached[i] = route.Topic
+			}
+			return err
+		})
 	}
-	return copies.Wait()
+	err := copies.Wait()
+	event.Reached = slices.DeleteFunc(reached, func(topic string) bool { return topic == "" })
+	return err
 }
 
 func (p *Pipeline) send(ctx context.Context, event *Event, route int) error {

@@ -28,6 +28,9 @@ type Event struct {
 	Payload Payload
 	// Routes is where the event goes.
 	Routes []Route
+	// Reached has those of several topics that have their copy, so that trying
+	// again for the others does not repeat it. Ingest keeps it current.
+	Reached []string
 	// Repeatable is set where the same id can arrive again, and so is worth remembering.
 	Repeatable bool
 

@@ -1,6 +1,7 @@
 // Package bridge is the path of a delivery, and the small interfaces it needs:
 //
 //	request → verify → parse → events → claim → publish → 200 → confirm
+//	                                               └─ fails → buffer → 503
 package bridge
 
 import (
@@ -14,8 +15,10 @@ type Pipeline struct {
 	Dedupe    Deduper
 	Publisher Publisher
 	Observer  Observer
+	// Buffer is nil where there is none.
+	Buffer Buffer
 
-	// Timeout is how long after its receipt a delivery is answered at the latest.
+	// Timeout is how long after its receipt a delivery stops waiting for Kafka.
 	Timeout time.Duration
 	// Window is how long Dedupe remembers an event.
 	Window time.Duration
@@ -45,6 +48,7 @@ func (p *Pipeline) Deliver(request Request) Report {
 	report.Reply, report.Parsed = reply, time.Now()
 
 	report.Results = p.Ingest(ctx, events)
+	p.buffer(report.Results)
 	p.Observer.Ended(report)
 	return report
 }

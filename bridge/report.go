@@ -31,6 +31,9 @@ type Result struct {
 	Outcome Outcome
 	// Err says why the outcome is Unavailable.
 	Err error
+	// Buffered is set if the buffer has an Unavailable event. If not, BufferErr says why.
+	Buffered  bool
+	BufferErr error
 	// These are when each stage ended, or zero if it did not run.
 	Claimed, Published time.Time
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/forward"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
@@ -26,6 +27,7 @@ type Config struct {
 	Redis     dedupe.Redis         `mapstructure:"redis"`
 	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
 	Forward   forward.Options      `mapstructure:"forward"`
+	Buffer    buffer.Options       `mapstructure:"buffer"`
 	Log       telemetry.LogOptions `mapstructure:"log"`
 	Shutdown  Shutdown             `mapstructure:"shutdown"`
 	Endpoints []Endpoint           `mapstructure:"endpoints"`
@@ -88,6 +90,7 @@ func Default() *Config {
 		Redis:      dedupe.Redis{URL: "redis://localhost:6379", Timeout: time.Second},
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Forward:    forward.Options{Timeout: 15 * time.Second},
+		Buffer:     buffer.Options{Max: 256 << 20},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},
 		Providers:  provider.BuiltIn,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/provider"
@@ -35,6 +36,7 @@ type Setup struct {
 	Topics    topics.Set
 	Endpoints bridge.Endpoints
 	Receiver  *receiver.Settings
+	Buffer    *buffer.Settings
 	// Auth has each endpoint's methods, by name.
 	Auth        map[string]*auth.Methods
 	Compression kafkago.Compression
@@ -63,6 +65,7 @@ func NewSetup(c *Config) (*Setup, error) {
 		yamlfile.At("log.", c.Log.Validate()),
 		s.prepareEndpoints(),
 		s.prepareReceiver(),
+		s.prepareBuffer(),
 	); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strconv"
 	"sync"
 
 	"github.com/redis/go-redis/v9"
@@ -34,7 +35,9 @@ type Health struct {
 	Evicts string
 	// Volatile is set where a restart would forget recent events.
 	Volatile bool
-	// Unknown says why the two could not be read.
+	// Free is the least memory that a server has left under maxmemory, or nil where none has a limit.
+	Free *int64
+	// Unknown says why these could not be read.
 	Unknown error
 }
 
@@ -63,6 +66,11 @@ func (r Redis) Inspect(ctx context.Context) (health Health, err error) {
 			return cmp.Or(info.Err(), errors.New("INFO does not give maxmemory_policy"))
 		} else if policy != "noeviction" {
 			health.Evicts = policy
+		}
+		limit, _ := strconv.ParseInt(info.Item("Memory", "maxmemory"), 10, 64) // Absent is as good as no limit.
+		used, _ := strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)
+		if limit > 0 && (health.Free == nil || limit-used < *health.Free) {
+			health.Free = new(limit - used)
 		}
 		health.Volatile = health.Volatile || info.Item("Persistence", "aof_enabled") == "0" && info.Item("Replication", "connected_slaves") == "0"
 		return nil

@@ -64,6 +64,9 @@ func (l *link) Reconnect(server Redis) error {
 	return nil
 }
 
+// Client returns the client in use, for others who share the server.
+func (l *link) Client() redis.UniversalClient { return *l.client.Load() }
+
 func newCommand(key string, args []any) *command {
 	return &command{redis.NewStringCmd(context.Background(), args...), key, time.Now()}
 }
@@ -156,5 +159,5 @@ func (l *link) Run(ctx context.Context) {
 // Close waits for the deferred commands, and releases the connections.
 func (l *link) Close() {
 	l.deferred.wait()
-	_ = (*l.client.Load()).Close()
+	_ = l.Client().Close()
 }

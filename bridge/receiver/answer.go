@@ -29,6 +29,9 @@ func (r *Receiver) answer(w http.ResponseWriter, report *bridge.Report) {
 	default:
 		header.Set("Retry-After", retryAfter)
 		status, text = http.StatusServiceUnavailable, `{"received":false,"error":"temporarily unavailable"}`
+		if report.Buffered() {
+			text = `{"received":false,"buffered":true,"error":"temporarily unavailable"}`
+		}
 	}
 	header["Content-Length"] = []string{strconv.Itoa(len(text))}
 	w.WriteHeader(status)

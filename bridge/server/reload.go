@@ -105,6 +105,7 @@ func (s *Server) reload(ctx context.Context) error {
 	}
 	s.telemetry.Expect(setup.Endpoints)
 	s.setup.Store(setup)
+	s.buffer.Use(setup.Buffer)
 	s.receiver.Use(setup.Receiver)
 	if len(ignored) > 0 {
 		s.log.Warn("some changes take a restart", "keys", ignored)

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
@@ -43,6 +44,7 @@ type Server struct {
 	options         Options
 	telemetry       *telemetry.Telemetry
 	receiver        *receiver.Receiver
+	buffer          *buffer.Buffer
 	public, private net.Listener
 	ready           chan struct{}
 	draining        atomic.Bool
@@ -76,6 +78,9 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 	if options.DroppedLines != nil {
 		s.telemetry.CountDroppedLines(options.DroppedLines)
 	}
+	s.buffer = setup.OpenBuffer(s.store.Client)
+	s.Pipeline.Buffer = s.buffer
+	s.publisher.FailFast(c.Kafka.Timeout, s.buffer.Working)
 	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver, s.telemetry)
 	s.receiver.SkipScreen = options.Dev
 	return s, nil
@@ -127,6 +132,15 @@ func (s *Server) Run(ctx context.Context) error {
 		turnReady()
 		workers.Go(func() { s.publisher.Run(background) })
 		s.keepTopics(background)
+	})
+
+	// The buffer stops taking events as soon as shutdown begins, and finishes those that it has.
+	serving, stopServing := context.WithCancel(ctx)
+	var buffering sync.WaitGroup
+	defer buffering.Wait()
+	defer stopServing()
+	buffering.Go(func() {
+		s.buffer.Run(serving, s.Pipeline, s.publisher.Outage, s.telemetry.WatchBuffer(s.buffer.Status))
 	})
 
 	var err error

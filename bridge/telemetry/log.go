@@ -53,9 +53,10 @@ func (l *deliveryLog) refused(report *bridge.Report) {
 		slog.String("reason", report.Err.Error()), slog.String("client", report.ClientIP))
 }
 
-func (l *deliveryLog) write(result *bridge.Result) {
+// write logs what became of an event. message is for one that Kafka has.
+func (l *deliveryLog) write(message string, result *bridge.Result) {
 	event := result.Event
-	level, message, last := slog.LevelInfo, "delivery", slog.String("dedupe", string(event.Dedupe))
+	level, last := slog.LevelInfo, slog.String("dedupe", string(event.Dedupe))
 	var duration slog.Attr
 	switch result.Outcome {
 	case bridge.Unavailable: // Never limited: these lines are the list of what to replay.
@@ -71,6 +72,12 @@ func (l *deliveryLog) write(result *bridge.Result) {
 		record := slog.NewRecord(time.Now(), level, message, 0)
 		record.AddAttrs(slog.String("endpoint", event.Payload.Endpoint.Name), slog.String("outcome", string(result.Outcome)), slog.String("type", event.Type),
 			slog.String("subject", event.Subject), slog.String("id", event.ID), last, duration)
+		if result.Outcome == bridge.Unavailable {
+			record.AddAttrs(slog.Bool("buffered", result.Buffered))
+		}
+		if result.BufferErr != nil {
+			record.AddAttrs(slog.String("buffer_error", result.BufferErr.Error()))
+		}
 		_ = handler.Handle(context.Background(), record) // There is nowhere else to say so.
 	}
 }

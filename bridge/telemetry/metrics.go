@@ -20,6 +20,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	deliveries, published, failures, matches, reloads *prometheus.CounterVec
+	buffered, notBuffered, drained                    *prometheus.CounterVec
 	lastEvent                                         *prometheus.GaugeVec
 	batches, age                                      *prometheus.HistogramVec
 	duration                                          prometheus.Histogram
@@ -44,17 +45,20 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 	latency := []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
 
 	m := &Metrics{
-		registry:   registry,
-		deliveries: counter("deliveries_total", "Deliveries by outcome. The family is empty before authentication.", "endpoint", "family", "outcome"),
-		published:  counter("published_total", "Published events, by what was known of earlier copies.", "endpoint", "dedupe"),
-		failures:   counter("auth_failures_total", "Failed authentications.", "endpoint", "reason"),
-		matches:    counter("secret_matches_total", "Authentic deliveries, by the index of the configured secret that matched.", "endpoint", "credential", "index"),
-		reloads:    counter("config_reloads_total", "Reloads of the configuration.", "result"),
-		late:       counter("late_answers_total", "Answers to authentic deliveries that were written after kafka.timeout.").WithLabelValues(),
-		stalled:    counter("stalled_seconds_total", "Time for which the system did not run the process, in stalls of 50 ms or more.").WithLabelValues(),
-		displaced:  counter("connections_displaced_total", "Connections closed to make room for others.").WithLabelValues(),
-		lastEvent:  gauge("last_event_timestamp_seconds", "When the endpoint last had an authentic delivery; 0 if it has had none since the start.", "endpoint"),
-		batches:    histogram("batch_size", "Items in one round trip.", prometheus.ExponentialBuckets(1, 2, 11), "server"),
+		registry:    registry,
+		deliveries:  counter("deliveries_total", "Deliveries by outcome. The family is empty before authentication.", "endpoint", "family", "outcome"),
+		published:   counter("published_total", "Published events, by what was known of earlier copies.", "endpoint", "dedupe"),
+		failures:    counter("auth_failures_total", "Failed authentications.", "endpoint", "reason"),
+		matches:     counter("secret_matches_total", "Authentic deliveries, by the index of the configured secret that matched.", "endpoint", "credential", "index"),
+		reloads:     counter("config_reloads_total", "Reloads of the configuration.", "result"),
+		late:        counter("late_answers_total", "Answers to authentic deliveries that were written after kafka.timeout.").WithLabelValues(),
+		stalled:     counter("stalled_seconds_total", "Time for which the system did not run the process, in stalls of 50 ms or more.").WithLabelValues(),
+		displaced:   counter("connections_displaced_total", "Connections closed to make room for others.").WithLabelValues(),
+		buffered:    counter("buffer_stored_total", "Refused events that the buffer took, retries included.", "endpoint"),
+		notBuffered: counter("buffer_refusals_total", "Refused events that the buffer did not take.", "endpoint", "reason"),
+		drained:     counter("buffer_drained_total", "Events that left the buffer because Kafka has them.", "endpoint", "outcome"),
+		lastEvent:   gauge("last_event_timestamp_seconds", "When the endpoint last had an authentic delivery; 0 if it has had none since the start.", "endpoint"),
+		batches:     histogram("batch_size", "Items in one round trip.", prometheus.ExponentialBuckets(1, 2, 11), "server"),
 		age: histogram("payload_age_seconds", "Time from a published event's payload time to its receipt.",
 			[]float64{1, 5, 30, 120, 600, 3600, 6 * 3600, 86400, 4 * 86400, 10 * 86400}, "endpoint"),
 		duration: histogram("delivery_duration_seconds", "Time from the receipt of an authentic delivery until its answer is written.", latency).WithLabelValues().(prometheus.Histogram),
@@ -87,6 +91,7 @@ func (m *Metrics) Handler() http.Handler {
 func (m *Metrics) Expect(endpoints bridge.Endpoints) {
 	for name, endpoint := range endpoints {
 		m.lastEvent.WithLabelValues(name)
+		m.expectBuffer(name)
 		m.published.WithLabelValues(name, string(schema.DedupeUnchecked))
 		m.deliveries.WithLabelValues(name, bridge.FamilyQuarantine, string(bridge.Quarantined))
 		for _, outcome := range []bridge.Outcome{bridge.Rejected, bridge.TooLarge, bridge.Unavailable} {
@@ -138,7 +143,12 @@ func (m *Metrics) countDelivery(report *bridge.Report) {
 func (m *Metrics) countEvent(result *bridge.Result) {
 	event, endpoint := result.Event, result.Event.Payload.Endpoint.Name
 	m.deliveries.WithLabelValues(endpoint, event.Family, string(result.Outcome)).Inc()
-	if result.Outcome == bridge.Published {
+	m.countBuffering(endpoint, result)
+	m.countPublished(endpoint, result)
+}
+
+func (m *Metrics) countPublished(endpoint string, result *bridge.Result) {
+	if event := result.Event; result.Outcome == bridge.Published {
 		m.published.WithLabelValues(endpoint, string(event.Dedupe)).Inc()
 		if event.Ordered() {
 			m.age.WithLabelValues(endpoint).Observe(max(event.RecordedTime.Sub(event.Time), 0).Seconds())

@@ -63,7 +63,7 @@ func (t *Telemetry) Ended(report bridge.Report) {
 	}
 	t.countDelivery(&report)
 	for i := range report.Results {
-		t.deliveries.write(&report.Results[i])
+		t.deliveries.write("delivery", &report.Results[i])
 		t.countEvent(&report.Results[i])
 	}
 	if report.Trace.Span != nil {

@@ -24,7 +24,7 @@ groups:
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: "hookbus cannot reach Kafka. Paylead may give up after 30 minutes."
+          summary: "hookbus cannot reach Kafka, and is buffering deliveries in Redis."
           runbook: docs/runbook.md#hookbuskafkafailing
 
       - alert: HookbusRefusingDeliveries
@@ -38,8 +38,51 @@ groups:
         for: 6m
         labels: {severity: page}
         annotations:
-          summary: "Deliveries to {{ $labels.endpoint }} keep getting 503. Paylead may give up after 30 minutes."
+          summary: "Deliveries to {{ $labels.endpoint }} keep getting 503."
           runbook: docs/runbook.md#hookbusrefusingdeliveries
+
+      - alert: HookbusBufferFilling
+        expr: |
+          sum by (job, namespace) (max by (job, namespace, endpoint) (hookbus_buffer_bytes))
+            > 0.4 * max by (job, namespace) (hookbus_buffer_max_bytes > 0)
+        for: 1m
+        labels: {severity: page}
+        annotations:
+          summary: "The outage buffer is over 40% full. From 50%, a busy endpoint may run out of room."
+          runbook: docs/runbook.md#hookbusbufferfilling
+
+      - alert: HookbusBufferRefusing
+        expr: sum by (job, namespace, endpoint, reason) (increase(hookbus_buffer_refusals_total[5m])) > 0
+        labels: {severity: page}
+        annotations:
+          summary: "Events of {{ $labels.endpoint }} are neither published nor buffered ({{ $labels.reason }})."
+          runbook: docs/runbook.md#hookbusbufferrefusing
+
+      - alert: HookbusBufferNotDraining
+        expr: |
+          max by (job, namespace, endpoint) (hookbus_buffer_events - hookbus_buffer_stuck_events) > 0
+          and on (job, namespace) max by (job, namespace) (max_over_time(hookbus_kafka_up[2m])) == 1
+        for: 10m
+        labels: {severity: page}
+        annotations:
+          summary: "Kafka is reachable, but buffered events of {{ $labels.endpoint }} are not being published."
+          runbook: docs/runbook.md#hookbusbuffernotdraining
+
+      - alert: HookbusBufferStuck
+        expr: max by (job, namespace, endpoint) (hookbus_buffer_stuck_events) > 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Buffered events of {{ $labels.endpoint }} cannot be opened."
+          runbook: docs/runbook.md#hookbusbufferstuck
+
+      - alert: HookbusBufferUnavailable
+        expr: min by (job, namespace) (hookbus_buffer_up) == 0
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The outage buffer is not working, so a Kafka outage could lose events."
+          runbook: docs/runbook.md#hookbusbufferunavailable
 
       - alert: HookbusAuthenticationFailing
         expr: |

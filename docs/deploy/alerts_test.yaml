@@ -129,3 +129,57 @@ tests:
           - {labels: '{alertname="HookbusProviderSilent",namespace="live"}', value: 1}
           - {labels: '{alertname="HookbusAuthenticationFailing",namespace="live"}', value: 1}
           - {labels: '{alertname="HookbusRefusingDeliveries",namespace="live"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_buffer_max_bytes{instance="a"}', values: 1000x10}
+      - {series: 'hookbus_buffer_bytes{endpoint="yuno",instance="a"}', values: 300x10}
+      - {series: 'hookbus_buffer_bytes{endpoint="yuno",instance="b"}', values: 300x10}
+      - {series: 'hookbus_buffer_bytes{endpoint="paylead",instance="a"}', values: 0x5 150x5}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="HookbusBufferFilling",alertstate="firing"}', exp_samples: []}
+      - eval_time: 8m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferFilling",alertstate="firing"})
+        exp_samples: [{labels: '{severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_buffer_refusals_total{endpoint="paylead",reason="full"}', values: 0x5 1x5}
+      - {series: 'hookbus_buffer_refusals_total{endpoint="yuno",reason="full"}', values: 0x11}
+    promql_expr_test:
+      - {eval_time: 5m, expr: 'ALERTS{alertname="HookbusBufferRefusing",alertstate="firing"}', exp_samples: []}
+      - eval_time: 7m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferRefusing",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="paylead",severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_kafka_up', values: 0x20 1x20}
+      - {series: 'hookbus_buffer_events{endpoint="paylead"}', values: 9x22 2x18}
+      - {series: 'hookbus_buffer_stuck_events{endpoint="paylead"}', values: 0x41}
+      - {series: 'hookbus_buffer_events{endpoint="yuno"}', values: 9x22 2x18}
+      - {series: 'hookbus_buffer_stuck_events{endpoint="yuno"}', values: 0x22 2x18}
+    promql_expr_test:
+      - {eval_time: 29m, expr: 'ALERTS{alertname="HookbusBufferNotDraining",alertstate="firing"}', exp_samples: []}
+      - eval_time: 33m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferNotDraining",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="paylead",severity="page"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_buffer_stuck_events{endpoint="yuno"}', values: 0 3 3 0 0 1x10}
+    promql_expr_test:
+      - {eval_time: 8m, expr: 'ALERTS{alertname="HookbusBufferStuck",alertstate="firing"}', exp_samples: []}
+      - eval_time: 11m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferStuck",alertstate="firing"})
+        exp_samples: [{labels: '{endpoint="yuno",severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_buffer_up{instance="a"}', values: 1x15}
+      - {series: 'hookbus_buffer_up{instance="b"}', values: 1 0 0 1 1 0x10}
+    promql_expr_test:
+      - {eval_time: 8m, expr: 'ALERTS{alertname="HookbusBufferUnavailable",alertstate="firing"}', exp_samples: []}
+      - eval_time: 11m
+        expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferUnavailable",alertstate="firing"})
+        exp_samples: [{labels: '{severity="ticket"}', value: 1}]

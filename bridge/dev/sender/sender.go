@@ -52,7 +52,9 @@ type Answer struct {
 	Status  int            `json:"status"`
 	ID      string         `json:"id,omitempty"`
 	Outcome bridge.Outcome `json:"outcome,omitempty"`
-	Error   string         `json:"error,omitempty"`
+	// Buffered is set on a 503 whose events will be published without a retry.
+	Buffered bool   `json:"buffered,omitempty"`
+	Error    string `json:"error,omitempty"`
 }
 
 // Request returns a signed request.

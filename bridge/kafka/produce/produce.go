@@ -29,6 +29,7 @@ type Publisher struct {
 
 	routing atomic.Pointer[routing]
 	stale   chan struct{}
+	outages outages
 	watch
 }
 
@@ -77,7 +78,8 @@ func (p *Publisher) Relocate(ctx context.Context, routes []bridge.Route) (bridge
 }
 
 func (p *Publisher) locate(ctx context.Context, routes []bridge.Route, since time.Time) (destination bridge.Destination, err error) {
-	err = p.persist(ctx, "the topic could not be looked up in time", func() error {
+	place := func() kafka.TopicPartition { return lookupOf(routes) }
+	err = p.persist(ctx, place, "the topic could not be looked up in time", func() error {
 		routing, err := p.routingSince(ctx, since)
 		if err != nil {
 			return err
@@ -97,7 +99,8 @@ func (p *Publisher) locate(ctx context.Context, routes []bridge.Route, since tim
 // must have. An attempt whose reply is lost may leave a second copy.
 func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
 	alone := false
-	err := p.persist(ctx, "no acknowledgement in time", func() error {
+	place := func() kafka.TopicPartition { return p.partitionOf(record) }
+	err := p.persist(ctx, place, "no acknowledgement in time", func() error {
 		for {
 			switch err := p.attempt(ctx, record, alone); {
 			case errors.Is(err, errBatchRefused):
@@ -113,8 +116,13 @@ func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
 	return nil
 }
 
-// persist repeats an attempt until it succeeds, fails for good, or ctx ends.
-func (p *Publisher) persist(ctx context.Context, late string, attempt func() error) error {
+// persist is repeat, unless the place is known to be failing.
+func (p *Publisher) persist(ctx context.Context, place func() kafka.TopicPartition, late string, attempt func() error) error {
+	return p.outages.guard(ctx, place, func() error { return p.repeat(ctx, late, attempt) })
+}
+
+// repeat repeats an attempt until it succeeds, fails for good, or ctx ends.
+func (p *Publisher) repeat(ctx context.Context, late string, attempt func() error) error {
 	var cause error
 	for wait := (pause.Backoff{Next: 10 * time.Millisecond, Max: 100 * time.Millisecond}); ; {
 		err := attempt()

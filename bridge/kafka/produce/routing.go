@@ -93,7 +93,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	for pause.For(ctx, refreshGap) {
 		select {
 		case <-p.stale:
-		case <-time.After(refreshEvery):
+		case <-time.After(p.nextRefresh()):
 		case <-ctx.Done():
 			return
 		}
@@ -130,6 +130,7 @@ func (p *Publisher) refresh() error {
 
 	metadata, err := p.locator.Load().metadata(context.Background(), slices.Collect(maps.Keys(verdicts)))
 	p.observer.Exchanged(bridge.Kafka, 0, err)
+	p.outages.refreshed(next.asked, err)
 	if err != nil {
 		return err
 	}

@@ -160,4 +160,5 @@ func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {
 	if health.Volatile {
 		found.add(Warning, area, "with no append-only file and no replica, a restart forgets recent events; set appendonly yes")
 	}
+	checkBuffer(ctx, s, health, found)
 }

@@ -153,7 +153,7 @@ func (s *stage) startRedis() (err error) {
 }
 
 func (s *stage) addDelay(w workload) error {
-	if w.delay == 0 {
+	if w.delay == 0 && w.bufferMax == "" {
 		return nil
 	}
 	toKafka, err := servers.NewKafkaRelay(s.kafka.Brokers, w.delay)
@@ -161,12 +161,16 @@ func (s *stage) addDelay(w workload) error {
 		return err
 	}
 	s.toKafka, s.cleanups = toKafka, append(s.cleanups, toKafka.Close)
+	s.brokers = strings.Join(toKafka.Addresses, ",")
+	if w.delay == 0 {
+		return nil
+	}
 	toRedis, err := servers.NewRedisRelay([]string{s.redisAddress}, w.delay)
 	if err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, toRedis.Close)
-	s.brokers, s.redisAddress = strings.Join(toKafka.Addresses, ","), toRedis.Addresses[0]
+	s.redisAddress = toRedis.Addresses[0]
 	return nil
 }
 
@@ -178,6 +182,9 @@ func (s *stage) configure(server string, w workload) (err error) {
 	config := object{
 		"listen": s.listen, "admin": object{"listen": s.admin, "token": sharedSecret}, "topics": "topics.yaml",
 		"kafka": object{"brokers": s.brokers, "topic_prefix": s.prefix}, "redis": object{"url": "redis://" + s.redisAddress},
+	}
+	if w.bufferMax != "" {
+		config["buffer"] = object{"max": w.bufferMax}
 	}
 	signing := auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{sharedSecret}}}
 	if w.wrongSecret {

@@ -36,6 +36,8 @@ type workload struct {
 	wrongSecret, tls, oauth2, redact, reconnect bool
 	// delay is added to each round trip to Kafka and to Redis.
 	delay time.Duration
+	// bufferMax, if set, is the buffer's size, and brings in a relay that can stall Kafka.
+	bufferMax string
 }
 
 var workloads = []workload{

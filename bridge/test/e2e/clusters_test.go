@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"strings"
 	"testing"
@@ -77,7 +76,7 @@ super.users=User:ANONYMOUS`, plain, controller, overTLS, mutual, overSASL, files
 		}
 	}
 	as := func(mechanism, user, password string) string {
-		return fmt.Sprintf("kafka: {brokers: %q, tls: {ca: %q}, sasl: {mechanism: %s, username: %s, password: %s}}", overSASL, ca, mechanism, user, password)
+		return fmt.Sprintf("kafka: {brokers: %q, tls: {ca: %q}, sasl: {mechanism: %s, username: %s, password: %s}}\n"+noBuffer, overSASL, ca, mechanism, user, password)
 	}
 	grant("reader", kafkago.ResourceTypeTopic, kafkago.ACLOperationTypeRead)
 	grant("reader", kafkago.ResourceTypeGroup, kafkago.ACLOperationTypeRead)
@@ -146,7 +145,7 @@ func TestRedisWithTLSAndAnACLUser(t *testing.T) {
 	cert, key := writePair(d, "redis", authority.Issue("redis", time.Hour))
 	servers.StartRedis(t, plain, []string{
 		"tls-port " + strings.Split(overTLS, ":")[1], "tls-cert-file " + cert, "tls-key-file " + key, "tls-ca-cert-file " + d.Write("ca.crt", string(authority.PEM)),
-		"user hookbus on >first ~hb:* +set +get +del +eval +info", "maxmemory 64mb", "maxmemory-policy allkeys-lru",
+		servers.RedisACL(t, "hookbus", "first"), "maxmemory 64mb", "maxmemory-policy allkeys-lru",
 	})
 	as := func(password string) string {
 		return fmt.Sprintf("redis: {url: 'rediss://%s', username: hookbus, password: %s, tls: {ca: ca.crt, cert: redis.crt, key: redis.key}}", overTLS, password)
@@ -190,45 +189,27 @@ func TestRedisSentinelFailsOver(t *testing.T) {
 
 func TestRedisCluster(t *testing.T) {
 	d := deploy(t, "")
-	var nodes []string
-	var processes []*servers.Process
-	for range 3 {
-		_, busPort, _ := net.SplitHostPort(servers.FreeAddress())
-		nodes = append(nodes, servers.FreeAddress())
-		processes = append(processes, servers.StartRedis(t, nodes[len(nodes)-1], []string{
-			"cluster-enabled yes", "cluster-port " + busPort, "user hookbus on >p ~hb:* +set +get +del +eval +info +cluster|slots +command",
-		}))
-	}
-	output(t, "", append([]string{"redis-cli", "--cluster-yes", "--cluster", "create"}, nodes...)...)
-	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: nodes})
+	cluster := servers.StartRedisCluster(t, servers.RedisACL(t, "hookbus", "p")+" +cluster|slots +command")
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Nodes})
 	defer client.Close()
-	onAll := func(check func(*redis.Client) bool) bool {
-		return client.ForEachMaster(t.Context(), func(_ context.Context, node *redis.Client) error {
-			return map[bool]error{false: errors.New("not yet")}[check(node)]
-		}) == nil
-	}
-	healthy := func() bool {
-		return onAll(func(node *redis.Client) bool {
-			return strings.Contains(node.ClusterInfo(t.Context()).Val(), "state:ok")
-		})
-	}
-	require.Eventually(t, healthy, harness.Patience, harness.Tick)
 
-	d.Configure(fmt.Sprintf("redis: {cluster: %q, username: hookbus, password: p}", nodes[0]))
+	d.Configure(fmt.Sprintf("redis: {cluster: %q, username: hookbus, password: p}", cluster.Nodes[0]))
 	r := d.Start()
 	requireDeduplicates(t, r)
 	requireDeduplicates(t, r)
-	require.True(t, onAll(func(node *redis.Client) bool { return node.DBSize(t.Context()).Val() > 0 }))
+	require.NoError(t, client.ForEachMaster(t.Context(), func(ctx context.Context, node *redis.Client) error {
+		return node.RandomKey(ctx).Err() // It fails on a shard that has no key.
+	}))
 	require.Contains(t, d.Must("check"), "takes writes")
 	consumeOne(t, d, consumer.Config{Group: servers.Unique(), Redis: client})
 
-	processes[1].Stop(os.Kill)
+	cluster.Processes[1].Stop(os.Kill)
 	for range 40 {
 		r.Expect(bridge.Published, "yuno", harness.Payment("p"))
 	}
 	require.Zero(t, r.Metric("hookbus_redis_up"))
-	require.NoError(t, processes[1].Start())
-	require.Eventually(t, healthy, harness.Patience, harness.Tick)
+	require.NoError(t, cluster.Processes[1].Start())
+	cluster.AwaitHealthy()
 	require.Eventually(t, func() bool { return r.Metric("hookbus_redis_up") == 1 }, harness.Patience, harness.Tick)
 	requireDeduplicates(t, r)
 }

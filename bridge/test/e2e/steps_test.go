@@ -82,7 +82,7 @@ func TestRetryAfterAFailureBetweenAnyTwoStepsIsPublished(t *testing.T) {
 		{"after publish", false, 503, bridge.Published, 2},
 	} {
 		t.Run(map[bool]string{true: "crash ", false: "error "}[c.crash]+c.point, func(t *testing.T) {
-			d, body := deploy(t, ""), harness.Payment("p")
+			d, body := deploy(t, noBuffer), harness.Payment("p")
 			healthy := d.Start()
 			if c.crash {
 				d.Configure("{kafka: {timeout: 4s}, dedupe: {lease: 4100ms}}")
@@ -113,7 +113,7 @@ func TestRetryAfterAFailureBetweenAnyTwoStepsIsPublished(t *testing.T) {
 }
 
 func TestThe200WaitsForEveryCopy(t *testing.T) {
-	d, body := deploy(t, ""), harness.Payment("p")
+	d, body := deploy(t, noBuffer), harness.Payment("p")
 	d.Write("topics.yaml", harness.FewTopics+"  - {name: minimal, families: [yuno.payment], redact: {preset: minimal}}")
 	var mended atomic.Bool
 	r := d.Start(tripAt(func(point string) error {
@@ -137,7 +137,7 @@ func relayed(t *testing.T, changes string) (*harness.Deployment, *servers.Relay)
 }
 
 func TestAStalledKafkaGets503AndALogLineAndTheRetryIsPublished(t *testing.T) {
-	d, relay := relayed(t, "kafka: {RELAY, timeout: 3s}")
+	d, relay := relayed(t, "kafka: {RELAY, timeout: 3s}\n"+noBuffer)
 	r, body := d.Start(), harness.Payment("payment-1")
 	resume := relay.Stall()
 	defer resume()
@@ -156,7 +156,7 @@ func TestAStalledKafkaGets503AndALogLineAndTheRetryIsPublished(t *testing.T) {
 }
 
 func TestARecordThatKafkaRejectsNeverGetsA200(t *testing.T) {
-	d := deploy(t, "")
+	d := deploy(t, noBuffer)
 	r := d.Start()
 	alter(t, d, "payment", "max.message.bytes", "1000")
 	require.Eventually(t, func() bool { return r.Post("yuno", harness.Payment("warm-up")).Status == 503 }, harness.Patience, harness.Tick)
@@ -196,7 +196,7 @@ func TestShutdownTurnsUnreadyFinishesWhatIsInFlightAndExits(t *testing.T) {
 }
 
 func TestWithoutKafkaTheBridgeTurnsReadyAnswers503AndRecovers(t *testing.T) {
-	d, relay := relayed(t, "kafka: {RELAY}")
+	d, relay := relayed(t, "kafka: {RELAY}\n"+noBuffer)
 	resume := relay.Stall()
 	defer resume()
 	began := time.Now()

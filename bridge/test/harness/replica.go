@@ -81,6 +81,14 @@ func (d *Deployment) Start(wrap ...func(*bridge.Pipeline)) *Replica {
 // Serve runs `hookbus serve` with env added to its environment, and waits until it is ready.
 func (d *Deployment) Serve(env ...string) *Replica {
 	d.T.Helper()
+	r := d.Launch(env...)
+	require.NoError(d.T, r.Process.Await(servers.Ready(r.Admin)))
+	return r
+}
+
+// Launch is Serve, but waits only until it listens, which takes no Kafka.
+func (d *Deployment) Launch(env ...string) *Replica {
+	d.T.Helper()
 	return d.ServeWith(servers.Hookbus(d.T), env...)
 }
 
@@ -90,7 +98,7 @@ func (d *Deployment) ServeWith(binary string, env ...string) *Replica {
 	r := d.At(servers.FreeAddress(), servers.FreeAddress())
 	r.Process = servers.StartProcess(d.T, env, binary, "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)
 	r.Log = r.Process.Output
-	require.NoError(d.T, r.Process.Await(servers.Ready(r.Admin)))
+	require.NoError(d.T, r.Process.Await(servers.Listening(r.Address)))
 	return r
 }
 

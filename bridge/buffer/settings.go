@@ -1,0 +1,85 @@
+package buffer
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+)
+
+const (
+	minMax = 64 << 10
+	minKey = 32
+)
+
+// Options configures the buffer.
+type Options struct {
+	// Max bounds the memory that the buffer takes in Redis. At 0 it stores
+	// nothing, but what it already holds is still published.
+	Max yamlfile.Size `mapstructure:"max"`
+	// Keys encrypt the entries: the first seals, and any opens. Without them,
+	// each endpoint's own secrets do.
+	Keys []secret.Value `mapstructure:"keys"`
+}
+
+// Scope tells apart the deployments that share a Redis.
+type Scope struct {
+	TopicPrefix string `json:"topic_prefix"`
+	Namespace   string `json:"namespace"`
+}
+
+// String is the end of the name of each of the deployment's queues.
+func (s Scope) String() string { return "/" + s.TopicPrefix + "/" + s.Namespace }
+
+// Describe names the settings that give the scope.
+func (s Scope) Describe() string {
+	return fmt.Sprintf("kafka.topic_prefix %q and dedupe.namespace %q", s.TopicPrefix, s.Namespace)
+}
+
+// Settings is what a reload replaces, all at once.
+type Settings struct {
+	max       int64
+	endpoints bridge.Endpoints
+	names     []string
+	keys      map[string]keyring
+}
+
+// Settings validates the options. secrets returns what an endpoint shares with
+// its provider. An error begins with the key at fault.
+func (o Options) Settings(endpoints bridge.Endpoints, secrets func(endpoint string) []secret.Value) (*Settings, error) {
+	if o.Max != 0 && o.Max < minMax {
+		return nil, errors.New("max: must be at least 64KiB, or 0 to turn the buffer off; give it a unit, as in 256MiB")
+	}
+	for i, key := range o.Keys {
+		if len(key) < minKey {
+			return nil, fmt.Errorf("keys[%d]: must have at least %d characters; make one with `openssl rand -base64 32`", i, minKey)
+		}
+	}
+	s := &Settings{max: int64(o.Max), endpoints: endpoints, names: slices.Sorted(maps.Keys(endpoints)), keys: map[string]keyring{}}
+	for name, endpoint := range endpoints {
+		if endpoint.Provider == nil {
+			continue // That mistake is reported with the endpoint.
+		}
+		// The endpoint's secrets still open, so that buffer.keys can be added at any time.
+		keys, err := newKeyring(endpoint.Source(), slices.Concat(o.Keys, secrets(name)))
+		if err != nil {
+			return nil, fmt.Errorf("keys: %w", err)
+		}
+		s.keys[name] = keys
+	}
+	return s, nil
+}
+
+// Warnings names the endpoints that the buffer cannot protect.
+func (s *Settings) Warnings() (warnings []string) {
+	for _, name := range s.names {
+		if s.max > 0 && len(s.keys[name]) == 0 {
+			warnings = append(warnings, fmt.Sprintf("buffer.keys: %s has no shared secret to encrypt with, so its deliveries are not buffered while Kafka is down; set a key", name))
+		}
+	}
+	return warnings
+}
