@@ -55,13 +55,14 @@ type Methods struct {
 	signatures []*signatureMethod
 }
 
-// New validates the options. An error begins with the key at fault.
+// New validates the options. The error joins the mistakes of all the methods, each beginning with its key.
 func New(o Options, provider *bridge.Provider) (*Methods, error) {
 	if o.HMAC == nil && o.Signature == nil && o.APIKey == nil && o.OAuth2 == nil && o.Basic == nil && o.Headers == nil && o.MTLS == nil {
 		return nil, errors.New("hmac: the endpoint has no credential, so anyone could publish to it; set hmac, signature, api_key, oauth2, basic, headers or mtls")
 	}
 	m := new(Methods)
 	headers := map[string]string{}
+	var mistakes []error
 	// The cheap methods come first, so that an unauthenticated client costs little.
 	for _, row := range []struct {
 		key   string
@@ -82,7 +83,8 @@ func New(o Options, provider *bridge.Provider) (*Methods, error) {
 		}
 		built, err := row.build()
 		if err != nil {
-			return nil, fmt.Errorf("%s%w", row.key, err)
+			mistakes = append(mistakes, fmt.Errorf("%s%w", row.key, err))
+			continue
 		}
 		for _, name := range headersOf(built) {
 			if slices.ContainsFunc(provider.Headers, func(kept signature.Header) bool { return slices.Contains(kept, name) }) {
@@ -97,6 +99,9 @@ func New(o Options, provider *bridge.Provider) (*Methods, error) {
 		if signed, ok := built.(*signatureMethod); ok {
 			m.signatures = append(m.signatures, signed)
 		}
+	}
+	if mistakes != nil {
+		return nil, errors.Join(mistakes...)
 	}
 	if len(m.CredentialHeaders()) == 0 && o.MTLS == nil && !m.SignsBody() {
 		return nil, fmt.Errorf("basic: %s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)

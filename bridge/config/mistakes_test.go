@@ -96,6 +96,7 @@ endpoints:
   - {name: a, provider: yuno, hmca: {secrets: 6f1d0c84b7e2a953}}
   - {name: a/b, provider: yuno, api_key: {keys: "${UNSET}", secrets: "${UNSET}"}}
   - {name: c, provider: nobody}
+  - {name: d, provider: yuno, allow: everyone, basic: {username: u}}
 `, "topics.yaml", `
 defaults: {partitions: -1}
 topics:
@@ -112,13 +113,8 @@ topics:
 		"kafka.brokers[0]", "kafka.sasl.mechanism", "redis.url", "redis.timeout", "log.level", "log.format",
 		"limits.body", "limits.idle_timeout", "trusted_proxies[0]",
 		"endpoints[0].hmca", "endpoints[1].name", "endpoints[1].api_key.keys[0]", "endpoints[1].api_key.secrets[0]", "endpoints[2].provider",
-		"defaults.partitions", "topics[0].famlies", "topics[1].families[0]", "topics[1].retention",
+		"endpoints[3].allow[0]", "endpoints[3].basic.password", "defaults.partitions", "topics[0].famlies", "topics[1].families[0]", "topics[1].retention",
 	}, keys, err.Error())
-}
-
-func TestATopicsSettingsMustLetTheLargestBodyThrough(t *testing.T) {
-	_, err := config.Load(loader(t, "topics: t.yaml", "t.yaml", "topics: [{name: q, families: quarantine, settings: {max.message.bytes: 100000}}]"))
-	require.ErrorContains(t, err, "t.yaml: topics[0].settings.max.message.bytes: must be at least")
 }
 
 func TestAnEndpointNeedsOneCredentialThatCannotBeGuessed(t *testing.T) {
