@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/schema"
@@ -98,7 +99,7 @@ func Attribute(values ...jsonpass.Value) string {
 
 // Fit reports whether a text can be an attribute.
 func Fit(text string) bool {
-	return text != "" && len(text) <= maxAttribute && !strings.ContainsFunc(text, unfit)
+	return text != "" && len(text) <= maxAttribute && utf8.ValidString(text) && !strings.ContainsFunc(text, unfit)
 }
 
 func unfit(r rune) bool {

@@ -75,9 +75,10 @@ func (o *Signature) build(provider *bridge.Provider, url string) (*signatureMeth
 }
 
 func (m *signatureMethod) prepare(provider *bridge.Provider) error {
-	shared, list := m.credential == bridge.CredentialHMAC, m.option[strings.Index(m.option, "."):]
+	_, list, _ := strings.Cut(m.option, ".")
+	shared := m.credential == bridge.CredentialHMAC
 	if err := requireSecrets(m.values); err != nil {
-		return fmt.Errorf("%s%w", list, err)
+		return fmt.Errorf(".%s%w", list, err)
 	}
 	for _, scheme := range provider.Signatures {
 		if scheme.Key.Algorithm.Shared() != shared {
@@ -87,7 +88,7 @@ func (m *signatureMethod) prepare(provider *bridge.Provider) error {
 		for i, value := range m.values {
 			key, err := scheme.Key.Parse(string(value))
 			if err != nil {
-				return fmt.Errorf("%s[%d]: %w", list, i, err)
+				return fmt.Errorf(".%s[%d]: %w", list, i, err)
 			}
 			c.keys = append(c.keys, key)
 		}

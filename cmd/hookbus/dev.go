@@ -114,7 +114,10 @@ func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	}
 
 	first := setup.Endpoints[setup.Config.Endpoints[0].Name]
-	send, tail := fmt.Sprintf("send %s %s", first.Name, first.Provider.Catalog[0].Name), "tail --since 1h"
+	send, tail := "send "+first.Name+" --file body.json", "tail --since 1h"
+	if samples := first.Provider.Catalog; len(samples) > 0 {
+		send = "send " + first.Name + " " + samples[0].Name
+	}
 	if p.file != "" {
 		send += " --config " + p.file
 	}

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -32,21 +30,25 @@ func (c *cli) verify() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		body, err := os.ReadFile(args[1])
+		capture, err := sender.ReadCapture(args[1])
 		if err != nil {
 			return err
 		}
 		text := []byte(strings.Join(headers, "\n"))
-		if len(headers) == 0 {
-			if text, err = os.ReadFile(cmp.Or(headersFile, strings.TrimSuffix(args[1], ".body")+".headers")); err != nil {
-				return fmt.Errorf("give the request's headers with --headers or --header: %w", err)
+		if headersFile != "" {
+			if text, err = os.ReadFile(headersFile); err != nil {
+				return err
 			}
 		}
-		header, err := sender.ReadHeaders(text)
-		if err != nil {
-			return err
+		if len(text) > 0 {
+			if capture.Header, err = sender.ReadHeaders(text); err != nil {
+				return err
+			}
 		}
-		explanation := setup.Auth[endpoint.Name].Explain(header, body, setup.Auth)
+		if len(capture.Header) == 0 {
+			c.tell("No headers were found beside the body; give any with --headers or --header.")
+		}
+		explanation := setup.Auth[endpoint.Name].Explain(capture.Header, capture.Body, setup.Auth)
 		if err := c.report(explanation, func() { c.say("%s", explanation.Detail) }); err != nil || explanation.Match {
 			return err
 		}

@@ -49,11 +49,11 @@ func Event(t T, w Webhook) schema.Event {
 	if w.Amount != "" && schema.ParseAmount(w.Amount, 0, "") == "" {
 		t.Fatalf("consumertest: write the amount %q in major units with a point, such as 24.90", w.Amount)
 	}
-	body := p.Sample(bridge.Sample{
+	sample := bridge.Sample{
 		Name: name, Resource: cmp.Or(w.Subject, defaultSubject), Status: w.Status,
 		Amount: w.Amount, Currency: w.Currency, V1: w.V1, Time: cmp.Or(w.Time, time.Now()),
-	})
-	parsed := bridge.Parse(bridge.Payload{Endpoint: &bridge.Endpoint{Name: "test", Provider: p}, Body: body, Received: time.Now()})[0].Event
+	}
+	parsed := (&bridge.Endpoint{Name: "test", Provider: p}).SampleEvents(sample)[0].Event
 	parsed.Dedupe = cmp.Or(parsed.Dedupe, schema.DedupeFirst)
 	event, err := schema.Decode(parsed.AppendJSON(nil))
 	if err != nil {

@@ -30,7 +30,7 @@ func (s Step) Again(provider *bridge.Provider) Step {
 
 // Events returns what an endpoint makes of the step, without sending it.
 func (s Step) Events(endpoint *bridge.Endpoint) []bridge.Event {
-	return bridge.Parse(bridge.Payload{Endpoint: endpoint, Body: s.Body, Kept: endpoint.Provider.Keep(s.Header), Received: time.Now()})
+	return endpoint.Events(s.Header, s.Body)
 }
 
 // Retry returns a body as the provider would send it some attempts later.
@@ -59,11 +59,8 @@ func Event(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 
 // SampleStep returns a sample of an event that is in the provider's catalog.
 func SampleStep(provider *bridge.Provider, sample bridge.Sample) Step {
-	step := Step{Name: sample.Name, Body: provider.Sample(sample)}
-	if provider.SampleHeader != nil {
-		step.Header = provider.SampleHeader(sample)
-	}
-	return step
+	header, body := provider.SampleRequest(sample)
+	return Step{Name: sample.Name, Header: header, Body: body}
 }
 
 // newStep makes a sample's body. It refuses a choice for which the body has no place.

@@ -154,10 +154,10 @@ func (c *compiler) keepHeader(header signature.Header) error {
 
 // keep adds a path to the redaction preset, in which an array stands for its elements.
 func (c *compiler) keep(path jsonpass.Path) {
-	text := jsonpass.Path(slices.DeleteFunc(slices.Clone(path), func(step string) bool {
+	text := slices.DeleteFunc(slices.Clone(path), func(step string) bool {
 		_, err := strconv.Atoi(step)
 		return err == nil
-	})).String()
+	}).String()
 	if text != "" && !slices.Contains(c.provider.Minimal, text) {
 		c.provider.Minimal = append(c.provider.Minimal, text)
 	}

@@ -224,3 +224,10 @@ func TestIdsAreHashedAsDocumented(t *testing.T) {
 	require.Equal(t, "43a6e7663701a0522694dc3e81207630", // razorpay\norder.paid\ne1\nacc_1\n\n{"account_id":"acc_1","event":"order.paid"}
 		one(t, "razorpay", `{"event": "order.paid", "account_id": "acc_1"}`, "x-razorpay-event-id", "e1").ID)
 }
+
+func TestAHeaderThatIsNotTextIsAbsent(t *testing.T) {
+	for _, shop := range []string{"a\xff", "a\tb", "a\u009b"} {
+		e := one(t, "shopify", `{}`, "x-shopify-topic", "orders/paid", "x-shopify-shop-domain", shop)
+		require.Equal(t, []string{"", "x-shopify-topic=orders%2Fpaid"}, []string{e.Account, e.Headers})
+	}
+}

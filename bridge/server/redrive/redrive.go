@@ -3,7 +3,6 @@ package redrive
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path"
@@ -84,10 +83,11 @@ func Run(ctx context.Context, setup *config.Setup, options Options) error {
 	}
 	return read.Scanner{Reader: reader, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
 		report := Result{TopicPartition: record.TopicPartition, Offset: record.Offset}
-		events, err := parse(setup.Endpoints, record)
-		if err != nil {
-			report.Outcome, report.Reason = Skipped, err.Error()
-			return options.Report(report)
+		events, unknown := parse(setup.Endpoints, record)
+		for _, reason := range unknown {
+			if err := options.Report(Result{TopicPartition: record.TopicPartition, Offset: record.Offset, Outcome: Skipped, Reason: reason}); err != nil {
+				return err
+			}
 		}
 		for _, result := range ingest(events) {
 			if result.Err != nil {
@@ -110,26 +110,33 @@ func preview(events []bridge.Event) []bridge.Result {
 	return results
 }
 
-// parse returns the events of a quarantined body, if it is now understood. The
-// body is not verified again: only authentic ones reach the quarantine.
-func parse(endpoints bridge.Endpoints, record read.Record) ([]bridge.Event, error) {
+// parse returns the events of a quarantined body that are now understood, and the
+// reason for each that is not. The body is not verified again: only authentic ones
+// reach the quarantine.
+func parse(endpoints bridge.Endpoints, record read.Record) (events []bridge.Event, reasons []string) {
 	quarantined, err := record.Event()
 	if err != nil {
-		return nil, err
+		return nil, []string{err.Error()}
 	}
 	endpoint := endpoints[path.Base(quarantined.Source)]
 	switch {
 	case quarantined.Type != schema.TypeQuarantined:
-		return nil, errors.New("it is not a quarantined body")
+		return nil, []string{"it is not a quarantined body"}
 	case endpoint == nil || endpoint.Source() != quarantined.Source:
-		return nil, fmt.Errorf("its endpoint, %s, is not in the configuration", quarantined.Source)
+		return nil, []string{fmt.Sprintf("its endpoint, %s, is not in the configuration", quarantined.Source)}
 	}
-	events := bridge.Parse(bridge.Payload{
+	for _, event := range bridge.Parse(bridge.Payload{
 		Endpoint: endpoint, Body: quarantined.DataBase64, Kept: bridge.Kept(quarantined.Headers), Received: quarantined.RecordedTime,
 		Name: "redrive\n" + quarantined.ID, // Event ids depend on it.
-	})
-	if len(events) == 1 && events[0].Type == schema.TypeQuarantined {
-		return nil, errors.New(events[0].Reason)
+	}) {
+		if event.Type == schema.TypeQuarantined {
+			reasons = append(reasons, event.Reason)
+		} else {
+			events = append(events, event)
+		}
 	}
-	return events, nil
+	if events == nil && reasons == nil {
+		return nil, []string{"it is a handshake or an empty batch"}
+	}
+	return events, reasons
 }

@@ -7,7 +7,8 @@ verify:
 event:
   id: ["header:X-Shopify-Event-Id|Shopify-Event-Id", "header:X-Shopify-Webhook-Id|Shopify-Webhook-Id"]
   type: ["{header:Shopify-Topic}/{header:Shopify-Action}", "header:X-Shopify-Topic"]
-  subject: [id, admin_graphql_api_id, "*.admin_graphql_api_id", "*.id", inventory_item_id]
+  subject: [id, admin_graphql_api_id, "*.admin_graphql_api_id", "*.id",
+    order_id, subscription_contract_id, customer_id, inventory_item_id, product_id, "*.product_id", collection_id, "*.collection_id"]
   time: "header:X-Shopify-Triggered-At|Shopify-Triggered-At"
   status: [financial_status, status]
   amount: [total_price, amount]
