@@ -78,7 +78,7 @@ func (o *bufferObserver) Polled(status *buffer.Status) {
 	switch {
 	case !status.Enabled:
 	case status.Error != "" && last.Error == "":
-		log.Error("the buffer is not working; a Kafka outage would lose what providers do not retry", "error", status.Error)
+		log.Error("the buffer is not working", "error", status.Error, "effect", "a Kafka outage would lose what the providers do not retry")
 	case status.Error == "" && last.Error != "":
 		log.Info("the buffer is working again")
 	}
