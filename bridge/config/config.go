@@ -37,6 +37,8 @@ type Config struct {
 	// TopicsFile is the path of a topics.yaml, and TopicsYAML its content or the built-in one.
 	TopicsFile string `mapstructure:"topics"`
 	TopicsYAML []byte `mapstructure:"-"`
+	// UnusedVariables names those that are set for an endpoint, but define none.
+	UnusedVariables []string `mapstructure:"-"`
 }
 
 // Admin is the port of the probes, the metrics and the console.

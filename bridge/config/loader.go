@@ -62,6 +62,7 @@ func (l *Loader) Load() (*Config, error) {
 		}
 	}
 	mistakes = errors.Join(mistakes, l.loadProviders(config))
+	config.UnusedVariables = unusedVariables(config, text)
 	if len(config.Endpoints) == 0 {
 		mistakes = errors.Join(mistakes, l.endpointsFromVariables(config))
 	}

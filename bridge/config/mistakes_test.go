@@ -141,3 +141,17 @@ func TestAnEndpointNeedsOneCredentialThatCannotBeGuessed(t *testing.T) {
 		require.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestVariablesDefineAnEndpointOrSayThatTheyDoNot(t *testing.T) {
+	t.Setenv("HOOKBUS_YUNO_HMAC_SECRET", "6f1d0c84b7e2a953")
+	t.Setenv("HOOKBUS_YUNO_ENVIRONMENT", "Sandbox")
+	setup, err := config.Load(loader(t, ""))
+	require.NoError(t, err)
+	require.EqualValues(t, "sandbox", setup.Endpoints["yuno"].Environment)
+	require.Empty(t, setup.Warnings())
+
+	setup, err = config.Load(loader(t, endpoint(`hmac: {secrets: "${HOOKBUS_YUNO_HMAC_SECRET}"}`)))
+	require.NoError(t, err)
+	require.Len(t, setup.Warnings(), 1)
+	require.Contains(t, setup.Warnings()[0], "HOOKBUS_YUNO_ENVIRONMENT: has no effect")
+}

@@ -17,6 +17,12 @@ import (
 
 const variablePrefix = "HOOKBUS_"
 
+// After a provider's name, these are the keys of the variables that define an endpoint.
+const (
+	secretKey      = ".hmac.secret"
+	environmentKey = ".environment"
+)
+
 // Variable returns the name of the environment variable for a key.
 func Variable(key string) string {
 	return variablePrefix + strings.ToUpper(strings.NewReplacer(".", "_", "-", "_").Replace(key))
@@ -49,7 +55,7 @@ var foreign = regexp.MustCompile(`^\w+_(SERVICE_(HOST|PORT(_\w+)?)=|PORT=(tcp|ud
 func checkVariables(keys []string, file string, providers []*bridge.Provider) error {
 	keys = append(slices.Clone(keys), "config")
 	for _, provider := range providers {
-		keys = append(keys, provider.Name+".hmac.secret", provider.Name+".environment")
+		keys = append(keys, provider.Name+secretKey, provider.Name+environmentKey)
 	}
 	var known []string
 	for _, key := range keys {
@@ -69,11 +75,27 @@ func checkVariables(keys []string, file string, providers []*bridge.Provider) er
 	return errors.Join(mistakes...)
 }
 
+// unusedVariables lists the variables of an endpoint that will not be defined.
+// They are no mistake, as a platform may set them whatever file is mounted.
+func unusedVariables(config *Config, file string) (names []string) {
+	for _, provider := range config.Providers {
+		if len(config.Endpoints) == 0 && os.Getenv(Variable(provider.Name+secretKey)) != "" {
+			continue
+		}
+		for _, key := range []string{secretKey, environmentKey} {
+			if name := Variable(provider.Name + key); os.Getenv(name) != "" && !strings.Contains(file, "${"+name+"}") {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // endpointsFromVariables gives each provider an endpoint from HOOKBUS_<NAME>_HMAC_SECRET.
 func (l *Loader) endpointsFromVariables(config *Config) error {
 	var mistakes []error
 	for _, provider := range config.Providers {
-		name := Variable(provider.Name + ".hmac.secret")
+		name := Variable(provider.Name + secretKey)
 		text := os.Getenv(name)
 		if text == "" {
 			continue
@@ -84,7 +106,7 @@ func (l *Loader) endpointsFromVariables(config *Config) error {
 			continue
 		}
 		config.Endpoints = append(config.Endpoints, Endpoint{
-			Name: provider.Name, Provider: provider.Name, Environment: os.Getenv(Variable(provider.Name + ".environment")),
+			Name: provider.Name, Provider: provider.Name, Environment: os.Getenv(Variable(provider.Name + environmentKey)),
 			Options: auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{value}}},
 		})
 	}
