@@ -147,11 +147,7 @@ func (p *Pipeline) publish(ctx context.Context, event *Event) error {
 }
 
 func (p *Pipeline) send(ctx context.Context, event *Event, route int) error {
-	envelope := &event.Event
-	if event.Routes[route].Redact != nil {
-		envelope = event.redacted[route]
-		envelope.ID, envelope.Dedupe = event.ID, event.Dedupe
-	}
+	envelope := event.Copy(route)
 	head := buffers.Get(base64.StdEncoding.EncodedLen(len(envelope.DataBase64)))
 	defer head.Release()
 	head.B = envelope.AppendHead(head.B)
