@@ -3,6 +3,7 @@ package dedupe
 import (
 	"context"
 	"maps"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -75,10 +76,15 @@ func (s *Store) NoteTopics(ctx context.Context, existing bridge.Destination, mis
 	all.Wait()
 }
 
+// TopicKeyName returns the Redis key that holds the id of the first topic of a
+// name. Like KeyName, it can never change.
+func TopicKeyName(namespace, cluster, topic string) string {
+	return strings.Replace(KeyName(namespace, bridge.Key{Cluster: cluster, Routes: []bridge.Route{{Topic: topic}}}), ":", ":topic:", 1)
+}
+
 func (s *Store) record(ctx context.Context, name topicName, id string) (firstTopic, error) {
 	proposal := s.firsts.put(name, firstTopic{id: id})
-	// An event's id is never empty, so no event has this hash.
-	key := "hb:topic:" + KeyName(s.options.Namespace, bridge.Key{Cluster: name.cluster, Routes: []bridge.Route{{Topic: name.topic}}})[len("hb:"):]
+	key := TopicKeyName(s.options.Namespace, name.cluster, name.topic)
 	id, err := s.do(ctx, key, "eval", recordScript, 1, key, proposal.id)
 	if err != nil {
 		return proposal, err

@@ -27,6 +27,7 @@ func (c Connection) NewClient(clientID string, options ...kgo.Opt) (*kgo.Client,
 		kgo.Dialer(func(ctx context.Context, _, address string) (net.Conn, error) { return c.openSocket(ctx, address) }),
 		// A broker that is restarting also hangs up on new connections. A refusal has an error code.
 		kgo.AlwaysRetryEOF(),
+		kgo.DisableClientMetrics(),
 	}
 	if c.SASL != nil {
 		all = append(all, kgo.SASL(sharedMechanism{c.SASL}))

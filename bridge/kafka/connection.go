@@ -7,20 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
 
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
-const (
-	dialTimeout = 3 * time.Second
-	// requestTimeout bounds a request whose context has no deadline.
-	requestTimeout = 15 * time.Second
-)
+// DialTimeout is how long a broker has to accept a connection, and then to begin its first reply.
+const DialTimeout = 3 * time.Second
 
 // Options is a Connection as the configuration spells it.
 type Options struct {
@@ -43,7 +40,8 @@ func (o Options) Connection() (Connection, error) {
 		mistakes = append(mistakes, errors.New("brokers: list at least one host:port"))
 	}
 	for i, broker := range o.Brokers {
-		if _, port, err := net.SplitHostPort(broker); err != nil || port == "" || strings.Contains(broker, "/") {
+		_, port, _ := net.SplitHostPort(broker)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil || strings.Contains(broker, "/") {
 			mistakes = append(mistakes, fmt.Errorf("brokers[%d]: write %q as host:port, with no scheme", i, broker))
 		}
 	}
@@ -61,17 +59,4 @@ func (o Options) Connection() (Connection, error) {
 		return Connection{}, errors.Join(mistakes...)
 	}
 	return Connection{Brokers: o.Brokers, TLS: tlsConfig, SASL: mechanism}, nil
-}
-
-// Client returns a client with connections and a metadata cache of its own,
-// and the function that releases them.
-func (c Connection) Client() (client *kafkago.Client, closeClient func()) {
-	transport := &kafkago.Transport{ClientID: BridgeID, DialTimeout: dialTimeout, TLS: c.TLS, SASL: c.SASL}
-	client = &kafkago.Client{Addr: kafkago.TCP(c.Brokers...), Transport: transport, Timeout: requestTimeout}
-	return client, transport.CloseIdleConnections
-}
-
-// Dialer returns the settings for kafka-go's readers and consumer groups.
-func (c Connection) Dialer() *kafkago.Dialer {
-	return &kafkago.Dialer{ClientID: BridgeID, Timeout: dialTimeout, TLS: c.TLS, SASLMechanism: c.SASL}
 }

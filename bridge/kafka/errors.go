@@ -1,11 +1,15 @@
 package kafka
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
 
 // ErrorOf returns the error that a Kafka error code stands for, or nil for 0.
@@ -27,4 +31,15 @@ func Temporary(err error) bool {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return !untrusted && !errors.Is(err, errClientRefused)
+}
+
+// Retry repeats a read for about three seconds while it fails in a way that
+// passes, as during an election.
+func Retry(ctx context.Context, read func() error) error {
+	began, wait := time.Now(), pause.Backoff{Next: 25 * time.Millisecond, Max: 500 * time.Millisecond}
+	for {
+		if err := read(); err == nil || !Temporary(err) || time.Since(began) > 3*time.Second || !wait.Wait(ctx) {
+			return err
+		}
+	}
 }

@@ -1,6 +1,24 @@
 package kafka
 
-import kafkago "github.com/segmentio/kafka-go"
+import (
+	"cmp"
+	"fmt"
+
+	kafkago "github.com/segmentio/kafka-go"
+)
+
+// TopicPartition is a partition of a topic.
+type TopicPartition struct {
+	Topic     string `json:"topic"`
+	Partition int    `json:"partition"`
+}
+
+func (p TopicPartition) String() string { return fmt.Sprintf("%s/%d", p.Topic, p.Partition) }
+
+// Compare orders by topic, then partition.
+func (p TopicPartition) Compare(other TopicPartition) int {
+	return cmp.Or(cmp.Compare(p.Topic, other.Topic), cmp.Compare(p.Partition, other.Partition))
+}
 
 // partitionNumbers spares Partition an allocation for topics of the usual sizes.
 var partitionNumbers = sequence(256)

@@ -23,8 +23,8 @@ type Pool struct {
 	mu         sync.Mutex
 	connection *Connection
 	idle       map[string][]*conn // nil once closed
-	informant  string             // the broker that last gave metadata
-	known      []string           // the brokers that it named
+	informant  string
+	known      []string
 }
 
 // Pool returns a pool, which connects on first use.

@@ -18,16 +18,15 @@ var errSilent error = silentError{}
 type silentError struct{}
 
 func (silentError) Error() string {
-	return "the broker accepted the connection, but sent nothing for " + dialTimeout.String()
+	return "the broker accepted the connection, but sent nothing for " + DialTimeout.String()
 }
 
 // Temporary makes franz-go try the next broker.
 func (silentError) Temporary() bool { return true }
 
-// openSocket connects to a broker, over TLS if that is configured. The broker
-// has dialTimeout to connect, and as long again for the first byte of a reply.
+// openSocket connects to a broker, over TLS if that is configured.
 func (c Connection) openSocket(ctx context.Context, address string) (net.Conn, error) {
-	limited, cancel := context.WithTimeout(ctx, dialTimeout)
+	limited, cancel := context.WithTimeout(ctx, DialTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(limited, "tcp", address)
 	if err != nil {
@@ -49,7 +48,7 @@ func (c Connection) openSocket(ctx context.Context, address string) (net.Conn, e
 		conn = secure
 	}
 	s := &socket{Conn: conn}
-	s.timer = time.AfterFunc(dialTimeout, func() {
+	s.timer = time.AfterFunc(DialTimeout, func() {
 		s.silent.Store(true)
 		_ = conn.Close()
 	})

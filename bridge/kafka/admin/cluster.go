@@ -5,41 +5,32 @@ package admin
 import (
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
-// retryFor is short, so that a caller hears the cause of a failure before its
-// own deadline, and long enough to get past a broker that says nothing.
-const retryFor = 5 * time.Second
+// retryGap is short, so that where all brokers are down, a caller soon hears why.
+const retryGap = 100 * time.Millisecond
 
 // Cluster is a Kafka cluster, seen by an administrator. It is safe for concurrent use.
 type Cluster struct {
 	client *kgo.Client
 	admin  *kadm.Client
-
-	old      *kafkago.Client
-	closeOld func()
-	pool     *kafka.Pool
 }
 
 // Open returns a cluster, which connects on first use.
 func Open(conn kafka.Connection, clientID string) (*Cluster, error) {
-	// kadm answers from a cache of metadata. This is the least age that it allows.
-	client, err := conn.NewClient(clientID, kgo.RetryTimeout(retryFor), kgo.MetadataMinAge(10*time.Millisecond))
+	client, err := conn.NewClient(clientID,
+		kgo.RetryBackoffFn(func(int) time.Duration { return retryGap }),
+		// There is time to get past every other broker, should they all say nothing.
+		kgo.RetryTimeout(time.Duration(len(conn.Brokers))*kafka.DialTimeout))
 	if err != nil {
 		return nil, err
 	}
-	old, closeOld := conn.Client()
-	return &Cluster{client, kadm.NewClient(client), old, closeOld, conn.Pool()}, nil
+	return &Cluster{client, kadm.NewClient(client)}, nil
 }
 
 // Close releases the connections.
-func (c *Cluster) Close() {
-	c.client.Close()
-	c.closeOld()
-	c.pool.Close()
-}
+func (c *Cluster) Close() { c.client.Close() }

@@ -14,8 +14,12 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
-// metadataTimeout leaves a broker that says nothing the time to be named as such.
-const metadataTimeout = 4 * time.Second
+const (
+	// metadataTimeout leaves a broker that says nothing the time to be named as such.
+	metadataTimeout = 4 * time.Second
+	// doubtEvery is how often failures may make the locator turn to another broker.
+	doubtEvery = 2 * time.Second
+)
 
 // locator reads metadata through franz-go, as kafka-go cannot see topic ids.
 //
@@ -25,6 +29,9 @@ const metadataTimeout = 4 * time.Second
 type locator struct {
 	client *kgo.Client
 	last   atomic.Pointer[answer]
+	// doubts and doubted belong to the goroutine that calls doubt.
+	doubts  int
+	doubted time.Time
 }
 
 type answer struct {
@@ -36,6 +43,18 @@ type answer struct {
 func newLocator(conn kafka.Connection) (*locator, error) {
 	client, err := conn.NewClient(kafka.BridgeID)
 	return &locator{client: client}, err
+}
+
+// doubt turns to the next broker. One that is cut off from its controller goes on
+// answering, with leaders that are long gone.
+func (l *locator) doubt() {
+	last := l.last.Load()
+	if last == nil || time.Since(l.doubted) < doubtEvery {
+		return
+	}
+	l.doubts, l.doubted = l.doubts+1, time.Now()
+	next := last.metadata.Brokers[l.doubts%len(last.metadata.Brokers)]
+	l.last.Store(&answer{from: l.client.Broker(int(next.NodeID)), metadata: last.metadata})
 }
 
 func (l *locator) metadata(ctx context.Context, topics []string) (*kmsg.MetadataResponse, error) {
@@ -77,8 +96,12 @@ func (l *locator) metadata(ctx context.Context, topics []string) (*kmsg.Metadata
 
 func ask(ctx context.Context, broker *kgo.Broker, topics []string) *answer {
 	metadata, err := kafka.MetadataRequest(topics).RequestWith(ctx, broker)
-	if err == nil && len(metadata.Brokers) == 0 { // It is still starting.
-		err = kafkago.BrokerNotAvailable
+	if err != nil {
+		return &answer{err: err}
 	}
-	return &answer{broker, metadata, err}
+	if len(metadata.Brokers) == 0 { // It is still starting.
+		return &answer{err: kafkago.BrokerNotAvailable}
+	}
+	slices.SortFunc(metadata.Brokers, func(a, b kmsg.MetadataResponseBroker) int { return int(a.NodeID - b.NodeID) })
+	return &answer{from: broker, metadata: metadata}
 }

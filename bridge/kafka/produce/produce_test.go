@@ -41,16 +41,23 @@ func start(t *testing.T, compression kafkago.Compression, settings ...string) *f
 	f.relay, err = servers.NewKafkaRelay(bed.Brokers, 5*time.Millisecond)
 	require.NoError(t, err)
 	t.Cleanup(f.relay.Close)
-	f.Publisher, err = produce.New(kafka.Connection{Brokers: f.relay.Addresses}, compression, f)
+	f.open(t, f.relay.Addresses, compression)
+	return f
+}
+
+// open makes the publisher, and admits the topic to it.
+func (f *fixture) open(t testing.TB, brokers []string, compression kafkago.Compression) {
+	var err error
+	conn := kafka.Connection{Brokers: brokers}
+	f.Publisher, err = produce.New(conn, compression, f)
 	require.NoError(t, err)
 	t.Cleanup(f.Close)
-	client, err := bed.Connection().NewClient(kafka.CommandID)
+	client, err := conn.NewClient(kafka.CommandID)
 	require.NoError(t, err)
 	defer client.Close()
 	metadata, err := kafka.MetadataRequest([]string{f.topic}).RequestWith(t.Context(), client)
 	require.NoError(t, err)
 	f.Admit(t.Context(), map[string]produce.Verdict{f.topic: {ClusterID: *metadata.ClusterID, TopicID: kafka.TopicID(metadata.Topics[0].TopicID)}})
-	return f
 }
 
 // The keys "a" and "d" lie in different partitions of two.

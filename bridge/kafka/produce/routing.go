@@ -93,6 +93,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	for pause.For(ctx, refreshGap) {
 		select {
 		case <-p.stale:
+			p.locator.Load().doubt()
 		case <-time.After(p.nextRefresh()):
 		case <-ctx.Done():
 			return

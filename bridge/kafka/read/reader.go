@@ -7,9 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -56,7 +54,7 @@ func Open(connection kafka.Connection, clientID string) (r *Reader, err error) {
 func (r *Reader) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.connection.NewClient(r.clientID, append(options, kgo.SeedBrokers(r.seeds...), kgo.MetadataMinAge(metadataAge), kgo.DisableClientMetrics())...)
+	return r.connection.NewClient(r.clientID, append(options, kgo.SeedBrokers(r.seeds...), kgo.MetadataMinAge(metadataAge))...)
 }
 
 // describe asks about topics. franz-go keeps returning to its seed brokers, so a
@@ -66,7 +64,7 @@ func (r *Reader) describe(ctx context.Context, topics []string) (kadm.TopicDetai
 	metadata, err := r.Admin.Metadata(ctx, topics...)
 	var seeds []string
 	for _, broker := range metadata.Brokers {
-		seeds = append(seeds, net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port))))
+		seeds = append(seeds, kafka.Address(broker.Host, broker.Port))
 	}
 	if len(seeds) == 0 {
 		seeds = r.connection.Brokers

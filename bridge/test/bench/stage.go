@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
@@ -27,6 +26,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/bridge/topics"
@@ -111,11 +111,7 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	if s.topics, err = topics.Parse(declared, s.prefix, provider.BuiltIn, endpoints...); err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, func() {
-		client, closeClient := s.kafka.Client()
-		defer closeClient()
-		_, _ = client.DeleteTopics(context.Background(), &kafkago.DeleteTopicsRequest{Topics: s.topics.Names()})
-	})
+	s.cleanups = append(s.cleanups, func() { servers.DeleteTopics(s.kafka, s.topics.Names()...) })
 	cluster, err := admin.Open(s.kafka, kafka.CommandID)
 	if err != nil {
 		return err
@@ -247,11 +243,14 @@ func (s *stage) startServer(b *Bench, server string) (err error) {
 }
 
 func (s *stage) countRecords(ctx context.Context) (records int64, err error) {
-	pool := s.kafka.Pool()
-	defer pool.Close()
-	ends, err := pool.Offsets(ctx, s.topics.Names(), kafka.Latest)
-	for _, end := range ends {
-		records += end
+	reader, err := read.Open(s.kafka, kafka.CommandID)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	spans, err := reader.Spans(ctx, s.topics.Names(), kafka.Earliest, kafka.Latest)
+	for _, span := range spans {
+		records += span.To
 	}
 	return records, err
 }

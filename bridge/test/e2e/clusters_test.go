@@ -61,9 +61,10 @@ authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 super.users=User:ANONYMOUS`, plain, controller, overTLS, mutual, overSASL, files.Write("broker.pem", string(server.Key+server.Cert)), ca),
 		"--add-scram", "SCRAM-SHA-256=[name=bridge,password=secret]", "--add-scram", "SCRAM-SHA-512=[name=bridge,password=secret]")
 	root := kafka.Connection{Brokers: []string{plain}}
-	pool := root.Pool()
-	defer pool.Close()
-	require.NoError(t, broker.Await(func() error { _, err := pool.Metadata(t.Context(), nil); return err }))
+	client, err := root.NewClient("test")
+	require.NoError(t, err)
+	defer client.Close()
+	require.NoError(t, broker.Await(func() error { return client.Ping(t.Context()) }))
 
 	d := harness.On(t, root, servers.Get(t).RedisURL, "")
 	grant := func(user string, resource kafkago.ResourceType, operations ...kafkago.ACLOperationType) {

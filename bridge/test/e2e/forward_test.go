@@ -233,7 +233,9 @@ func TestTheExampleServicesEndAShuffledLifecycleInTheRightState(t *testing.T) {
 }
 
 func TestSendPrintsABodyOrItsEnvelopeAndRefusesAChoiceWithNoPlace(t *testing.T) {
-	send := func(args string) harness.Output { return harness.Command(t, t.TempDir(), strings.Fields("send "+args)...) }
+	send := func(args string) harness.Output {
+		return harness.Command(t, t.TempDir(), strings.Fields("send "+args)...)
+	}
 	require.Regexp(t, `^\{"payment":\{"id":"p".*"value":1458,.*\}\n$`, send("yuno payment.purchase --id p --v1 --amount 1458.0 --currency CLP --print").Stdout)
 	require.Regexp(t, `^\{"specversion".*"status":"SUCCEEDED".*"amount":"9.00".*"transactionamount":"4.50".*\}\n$`,
 		send("yuno payment.refund --status SUCCEEDED --amount 9 --envelope").Stdout)

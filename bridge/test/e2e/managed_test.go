@@ -181,7 +181,18 @@ func TestServeStartsOnAServiceLikeConfluentCloud(t *testing.T) {
 func TestADefaultThatCouldLoseEventsIsRefusedEvenWhereAPolicyForcesIt(t *testing.T) {
 	i := imitate(t, kfake.NumBrokers(3), kfake.BrokerConfigs(map[string]string{"min.insync.replicas": "1"}))
 	i.policy(kerr.PolicyViolation, forbidding("min.insync.replicas"))
-	requireFails(t, i.Run("serve"), "payment has min.insync.replicas=1, not 2, so an event could be acknowledged with too few copies")
+	// Kafka's reply to a validation lists the defaults that the topic would get. The fake's does not.
+	i.cluster.ControlKey(kmsg.CreateTopics.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		i.cluster.KeepControl()
+		asked, reply := request.(*kmsg.CreateTopicsRequest), request.ResponseKind().(*kmsg.CreateTopicsResponse)
+		reply.Topics = []kmsg.CreateTopicsResponseTopic{{
+			Topic: asked.Topics[0].Topic, Configs: []kmsg.CreateTopicsResponseTopicConfig{{Name: "min.insync.replicas", Value: new("1")}},
+		}}
+		return reply, nil, asked.ValidateOnly
+	})
+	const fault = "payment has min.insync.replicas=1, not 2, so an event could be acknowledged with too few copies"
+	require.Contains(t, i.findings(check.Failure), fault)
+	requireFails(t, i.Run("serve"), fault)
 }
 
 func TestAddingABrokerStopsNoDelivery(t *testing.T) {

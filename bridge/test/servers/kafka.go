@@ -15,9 +15,14 @@ import (
 // Client returns a Kafka client that is closed when the test ends. Its view of
 // which topics exist may be some seconds old.
 func Client(t testing.TB, conn kafka.Connection) *kafkago.Client {
-	client, closeClient := conn.Client()
+	client, closeClient := newClient(conn)
 	t.Cleanup(closeClient)
 	return client
+}
+
+func newClient(conn kafka.Connection) (client *kafkago.Client, closeClient func()) {
+	transport := &kafkago.Transport{DialTimeout: kafka.DialTimeout, TLS: conn.TLS, SASL: conn.SASL}
+	return &kafkago.Client{Addr: kafkago.TCP(conn.Brokers...), Transport: transport, Timeout: 15 * time.Second}, transport.CloseIdleConnections
 }
 
 // CreateTopic creates a topic of one replica, which is deleted when the test
@@ -40,7 +45,7 @@ func CreateTopic(t testing.TB, conn kafka.Connection, name string, partitions in
 
 // DeleteTopics removes what a test made, as far as it can.
 func DeleteTopics(conn kafka.Connection, names ...string) {
-	client, closeClient := conn.Client()
+	client, closeClient := newClient(conn)
 	defer closeClient()
 	_, _ = client.DeleteTopics(context.Background(), &kafkago.DeleteTopicsRequest{Topics: names})
 }
@@ -78,9 +83,10 @@ func EachRecord(t testing.TB, conn kafka.Connection, topic string, visit func(ka
 // dialLeader waits until a partition has a leader that answers.
 func dialLeader(t testing.TB, conn kafka.Connection, topic string, partition int) (leader *kafkago.Conn, first, end int64) {
 	t.Helper()
+	dialer := &kafkago.Dialer{Timeout: kafka.DialTimeout, TLS: conn.TLS, SASLMechanism: conn.SASL}
 	var err error
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if leader, err = conn.Dialer().DialLeader(t.Context(), "tcp", conn.Brokers[0], topic, partition); err != nil {
+		if leader, err = dialer.DialLeader(t.Context(), "tcp", conn.Brokers[0], topic, partition); err != nil {
 			continue
 		}
 		if first, end, err = leader.ReadOffsets(); err == nil {
