@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 	}
 	root.PersistentFlags().StringVar(&c.file, "config", os.Getenv("HOOKBUS_CONFIG"), "configuration `file`")
 	root.AddCommand(
-		c.serve(), c.dev(), c.send(), c.forward(), c.tail(), c.trace(), c.replay(), c.lag(), c.redrive(), c.buffer(),
+		c.serve(), c.dev(), c.send(), c.forward(), c.tail(), c.trace(), c.replay(), c.redeliver(), c.lag(), c.redrive(), c.buffer(),
 		c.topics(), c.check(), c.providers(), c.verify(), c.register(), c.health(), c.version(),
 	)
 	root.SetArgs(args)

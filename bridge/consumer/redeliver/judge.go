@@ -1,0 +1,89 @@
+package redeliver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// judge marks each copy by all that its topic holds of the resource. The group's
+// own memory would do, but a group without Redis loses it at the very restart
+// that deploys a fix.
+func (p *Plan) judge(ctx context.Context) error {
+	if len(p.Copies) == 0 {
+		return nil
+	}
+	latest, keys := map[named]sequence.Latest{}, map[string]bool{}
+	for _, c := range p.Copies {
+		keys[c.event().Key()] = true
+	}
+	spans, err := p.histories(ctx)
+	if err != nil {
+		return err
+	}
+	scanner := p.scanner
+	scanner.Keep = func(key, _ []byte) bool { return keys[string(key)] }
+	err = scanner.Scan(ctx, spans, func(record read.Record) error {
+		if e, err := record.Attributes(); err == nil {
+			resource := named{record.Topic, e.Key()}
+			latest[resource] = latest[resource].With(&e)
+			p.recognise(record, e.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range p.Copies {
+		e := c.event()
+		c.Stale, c.UnknownOrder = latest[named{c.Topic, e.Key()}].Judge(e)
+		// Where the original has expired, so may have what came after it.
+		c.UnknownOrder = c.UnknownOrder || !c.Stale && !c.inLog
+	}
+	chosen := len(p.Copies)
+	p.Copies = slices.DeleteFunc(p.Copies, func(c *Copy) bool { return c.waiting })
+	p.Waiting = chosen - len(p.Copies)
+	return nil
+}
+
+// histories returns the partitions of the originals, and those to which their
+// keys go now, in case partitions were added.
+func (p *Plan) histories(ctx context.Context) ([]read.Span, error) {
+	spans, err := p.scanner.Spans(ctx, p.topics, kafka.Earliest, kafka.Latest)
+	partitions, wanted := map[string]int{}, map[kafka.TopicPartition]bool{}
+	for _, span := range spans {
+		partitions[span.Topic]++
+	}
+	for _, c := range p.Copies {
+		wanted[c.TopicPartition] = true
+		wanted[kafka.TopicPartition{Topic: c.Topic, Partition: kafka.Partition([]byte(c.event().Key()), max(partitions[c.Topic], 1))}] = true
+	}
+	return slices.DeleteFunc(spans, func(span read.Span) bool { return !wanted[span.TopicPartition] }), err
+}
+
+// recognise notes a record that is a chosen event's original, or an earlier copy of it.
+func (p *Plan) recognise(record read.Record, id string) {
+	c := p.byID[named{record.Topic, id}]
+	if c == nil {
+		return
+	}
+	if earlier := headers.ReadRedelivery(record.Headers); earlier == nil {
+		c.inLog = true
+	} else if earlier.Group == p.Group && record.Offset >= p.positions[record.TopicPartition].Committed {
+		c.waiting = true
+	}
+}
+
+// event has what the ordering rule needs. A plan may hold millions of copies, and keeps no more.
+func (c *Copy) event() *schema.Event {
+	e := &schema.Event{ID: c.ID, Subject: c.Subject, Family: c.family, Status: c.Status, Stage: c.position.Stage, Time: c.position.Time}
+	if !e.Time.IsZero() {
+		e.TimeSource = schema.TimeFromPayload
+	}
+	return e
+}

@@ -1,0 +1,168 @@
+// Package redeliver has one consumer group handle chosen events again, without
+// changing its offsets. It appends a copy of each to the original's partition,
+// with a header that names the group.
+package redeliver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/schema"
+)
+
+// Selection chooses events. An event must match every field that is set, and
+// any one value of a list.
+type Selection struct {
+	Group string
+	// Topics are where the originals are. Those that the group does not read are left out.
+	Topics []string
+	// DeadLetters, if set, is the topic from which to take the group's dead letters instead.
+	DeadLetters string
+	// From and Until are times of publishing, or of failing for dead letters.
+	From, Until          kafka.Moment
+	Subjects, Types, IDs []string
+}
+
+func (s *Selection) matches(e *schema.Event) bool {
+	return (len(s.Subjects) == 0 || slices.Contains(s.Subjects, e.Subject)) &&
+		(len(s.IDs) == 0 || slices.Contains(s.IDs, e.ID)) &&
+		(len(s.Types) == 0 || slices.ContainsFunc(s.Types, func(pattern string) bool { return bridge.MatchType(pattern, e.Type) }))
+}
+
+// Copy is an event to redeliver.
+type Copy struct {
+	// TopicPartition and Offset are the original's.
+	kafka.TopicPartition
+	Offset  int64  `json:"offset"`
+	ID      string `json:"id"`
+	Type    string `json:"type"`
+	Subject string `json:"subject,omitempty"`
+	Status  string `json:"status,omitempty"`
+	// Stale and UnknownOrder place it among its resource's other events in the topic.
+	Stale        bool `json:"stale"`
+	UnknownOrder bool `json:"unknownorder"`
+
+	// source is where it is read from: the original, or its dead letter.
+	source   place
+	family   string
+	position schema.Position
+	// inLog says that the original is still in its topic, and waiting that so is a
+	// copy which the group has yet to reach.
+	inLog, waiting bool
+}
+
+type place struct {
+	kafka.TopicPartition
+	offset int64
+}
+
+// named is an event's id, or a record's key, within a topic.
+type named struct{ topic, name string }
+
+// Plan is what a redelivery would do.
+type Plan struct {
+	Group string `json:"group"`
+	// Members counts the group's consumers that are running.
+	Members int     `json:"members"`
+	Copies  []*Copy `json:"events"`
+	// Waiting counts the events left out because a copy is on its way to the group already.
+	Waiting int `json:"waiting"`
+	// Unreadable counts the records that are not envelopes.
+	Unreadable int `json:"unreadable"`
+	// Misplaced counts the dead letters from a partition that is gone, or from a
+	// topic that was not chosen or that the group does not read.
+	Misplaced int `json:"misplaced"`
+	// Sent counts the copies that Kafka has acknowledged.
+	Sent int `json:"sent"`
+
+	selection Selection
+	scanner   read.Scanner
+	positions map[kafka.TopicPartition]admin.Position
+	topics    []string
+	sources   []read.Span
+	byID      map[named]*Copy
+}
+
+// NewPlan reads the chosen range, and then the whole of the partitions concerned
+// to see what came after each event. It changes nothing.
+func NewPlan(ctx context.Context, scanner read.Scanner, selection Selection) (*Plan, error) {
+	p := &Plan{
+		Group: selection.Group, Copies: []*Copy{}, selection: selection, scanner: scanner,
+		positions: map[kafka.TopicPartition]admin.Position{}, byID: map[named]*Copy{},
+	}
+	for _, step := range []func(context.Context) error{p.findGroup, p.choose, p.judge} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Plan) findGroup(ctx context.Context) error {
+	lags, err := admin.Groups{Reader: p.scanner.Reader}.Lag(ctx, p.selection.Topics, p.Group)
+	if err != nil {
+		return err
+	}
+	if len(lags) == 0 {
+		return fmt.Errorf("group %q reads none of these topics; `hookbus lag` shows which group reads what", p.Group)
+	}
+	for _, lag := range lags {
+		p.Members, p.topics = lag.Members, append(p.topics, lag.Topic)
+		for _, position := range lag.Partitions {
+			p.positions[position.TopicPartition] = position
+		}
+	}
+	return nil
+}
+
+func (p *Plan) choose(ctx context.Context) (err error) {
+	s, topics, scanner := &p.selection, p.topics, p.scanner
+	if s.DeadLetters != "" {
+		topics = []string{s.DeadLetters}
+	}
+	if p.sources, err = scanner.Spans(ctx, topics, s.From, s.Until); err != nil {
+		return err
+	}
+	if len(s.Subjects) > 0 {
+		scanner.Keep = func(key, _ []byte) bool { return slices.Contains(s.Subjects, string(key)) }
+	}
+	return scanner.Scan(ctx, p.sources, func(record read.Record) error {
+		p.consider(record)
+		return nil
+	})
+}
+
+func (p *Plan) consider(record read.Record) {
+	source := place{record.TopicPartition, record.Offset}
+	original := source
+	if p.selection.DeadLetters != "" {
+		letter := headers.ReadDeadLetter(record.Headers)
+		if letter == nil || letter.Group != p.Group {
+			return
+		}
+		original = place{kafka.TopicPartition{Topic: letter.Topic, Partition: letter.Partition}, letter.Offset}
+	} else if headers.ReadRedelivery(record.Headers) != nil {
+		return
+	}
+	e, err := record.Attributes()
+	_, groupReads := p.positions[original.TopicPartition]
+	switch {
+	case err != nil:
+		p.Unreadable++
+	case !p.selection.matches(&e), p.byID[named{original.Topic, e.ID}] != nil:
+	case !groupReads:
+		p.Misplaced++
+	default:
+		c := &Copy{
+			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
+			source: source, family: e.Family, position: e.Position(),
+		}
+		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c
+	}
+}
