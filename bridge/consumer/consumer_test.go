@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"os"
 	"slices"
@@ -18,128 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge/consumer"
-	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
-	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/test/servers"
-	"github.com/hookbus/hookbus/schema"
 )
-
-func TestMain(m *testing.M) { servers.Main(m) }
-
-const patience, tick = time.Minute, 10 * time.Millisecond
-
-type group struct {
-	t *testing.T
-	consumer.Config
-	kafka kafka.Connection
-
-	mu   sync.Mutex
-	seen []string
-}
-
-func newGroup(t *testing.T, partitions int) *group {
-	t.Parallel()
-	bed, name := servers.Get(t), servers.Unique()
-	servers.CreateTopic(t, bed.Connection(), name, partitions)
-	return &group{t: t, kafka: bed.Connection(), Config: configFor(t, name)}
-}
-
-func configFor(t *testing.T, name string) consumer.Config {
-	bed := servers.Get(t)
-	return consumer.Config{
-		Brokers: bed.Brokers, Group: name, Topics: []string{name}, Redis: bed.Redis(t), Remember: time.Hour,
-		Window: 50 * time.Millisecond, Backoff: time.Millisecond, SessionTimeout: 4 * time.Second, Logger: slog.New(slog.DiscardHandler),
-	}
-}
-
-// publish takes events named by resource and second, as a2; a? has no time, and ! is no envelope.
-func (g *group) publish(names ...string) {
-	var messages []kafkago.Message
-	for _, name := range names {
-		var second int64
-		subject := strings.TrimRight(name, "0123456789?")
-		e := schema.Event{ID: name, Source: "/a/b", Type: "t", Subject: subject, TimeSource: schema.TimeFromPayload, Data: []byte("{}")}
-		if _, err := fmt.Sscan(name[len(subject):], &second); err != nil {
-			e.TimeSource, second = schema.TimeFromReceipt, 1e9
-		}
-		e.Time = time.Unix(second, 0)
-		messages = append(messages, kafkago.Message{Key: []byte(subject), Value: e.AppendJSON(nil)})
-		if name == "!" {
-			messages[len(messages)-1].Value = []byte("foreign")
-		}
-	}
-	servers.Write(g.t, g.kafka, g.Topics[0], messages...)
-}
-
-func describe(e consumer.Event) string {
-	text := e.ID
-	for i, marked := range []bool{e.Stale, e.UnknownOrder, e.Redelivered} {
-		if marked {
-			text += []string{"+stale", "+unknown", "+again"}[i]
-		}
-	}
-	return text
-}
-
-// start runs a member, whose handler notes each event that act lets pass.
-func (g *group) start(act consumer.Handler) (stop func() error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	config, result := g.Config, make(chan error, 1)
-	go func() {
-		result <- consumer.Run(ctx, config, func(ctx context.Context, e consumer.Event) error {
-			if act != nil {
-				if err := act(ctx, e); err != nil {
-					return err
-				}
-			}
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			g.seen = append(g.seen, describe(e))
-			return nil
-		})
-	}()
-	stop = sync.OnceValue(func() error { cancel(); return <-result })
-	g.t.Cleanup(func() { require.NoError(g.t, stop()) })
-	return stop
-}
-
-// take waits for at least n events, and returns those noted since the last call.
-func (g *group) take(n int) (taken []string) {
-	require.Eventually(g.t, func() bool {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		taken, g.seen = append(taken, g.seen...), nil
-		return len(taken) >= n
-	}, patience, tick)
-	return taken
-}
-
-// lag is -1 until the group has committed.
-func (g *group) lag() int64 {
-	reader, _ := read.Open(g.kafka, "test")
-	defer reader.Close()
-	admin := admin.Groups{Reader: reader}
-	lags, err := admin.Lag(g.t.Context(), g.Topics, g.Group)
-	if err != nil || len(lags) == 0 || !lags[0].Committed {
-		return -1
-	}
-	return lags[0].Lag
-}
-
-func (g *group) catchUp() {
-	require.Eventually(g.t, func() bool { return g.lag() == 0 }, patience, 100*time.Millisecond)
-}
-
-func (g *group) rewind() {
-	reader, _ := read.Open(g.kafka, "test")
-	defer reader.Close()
-	admin := admin.Groups{Reader: reader}
-	require.Eventually(g.t, func() bool { // A member that was killed has yet to time out.
-		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, kafka.Earliest)
-		return err == nil && admin.Execute(g.t.Context(), reset) == nil
-	}, patience, 200*time.Millisecond)
-}
 
 func TestEventsAreReorderedMarkedAndReplayed(t *testing.T) {
 	g := newGroup(t, 1)
@@ -243,14 +122,113 @@ func TestAForeignRecordIsNeverSilentlySkipped(t *testing.T) {
 
 func TestAGroupWaitsForItsTopic(t *testing.T) {
 	t.Parallel()
-	g := &group{t: t, kafka: servers.Get(t).Connection(), Config: configFor(t, servers.Unique())}
-	log := new(servers.Log)
-	g.Logger = slog.New(slog.NewTextHandler(log, nil))
+	g := groupOn(t, servers.Get(t).Connection(), servers.Unique())
 	g.start(nil)
-	require.Eventually(t, func() bool { return strings.Contains(log.String(), "waiting for the topics") }, patience, tick)
+	g.awaitLog("waiting for the topics")
 	servers.CreateTopic(t, g.kafka, g.Topics[0], 1)
 	g.publish("a1")
 	require.Equal(t, []string{"a1"}, g.take(1))
+}
+
+func TestOtherTypesAreSkipped(t *testing.T) {
+	g := newGroup(t, 1)
+	g.Types, g.Monitor = []string{"TEST.b*"}, new(consumer.Monitor)
+	g.publish("a1", "b1", "c1")
+	g.start(nil)
+	g.catchUp()
+	require.Equal(t, []string{"b1"}, g.take(1))
+	require.Equal(t, []int64{1, 2}, []int64{g.Monitor.Status().Handled, g.Monitor.Status().Skipped})
+}
+
+func TestResourcesRunSideBySideAndOnlyFinishedWorkIsCommitted(t *testing.T) {
+	g := newGroup(t, 1)
+	g.Concurrency, g.Monitor = 3, new(consumer.Monitor)
+	g.publish("b1", "a1", "c1", "a2", "b2", "c2")
+	var together sync.WaitGroup
+	together.Add(3)
+	var mended atomic.Bool
+	g.start(func(_ context.Context, e consumer.Event) error {
+		if e.ID == "a1" && !mended.Load() {
+			return errors.New("not yet")
+		}
+		if slices.Contains([]string{"b2", "c2"}, e.ID) {
+			together.Done()
+			together.Wait()
+		}
+		return nil
+	})
+	together.Done()
+	require.ElementsMatch(t, []string{"b1", "b2", "c1", "c2"}, g.take(4))
+	require.Eventually(t, func() bool { return g.lag() == 5 }, patience, 100*time.Millisecond)
+	require.Eventually(t, func() bool {
+		s := g.Monitor.Status()
+		return s.Ready && s.Failures > 0 && s.Handled == 4 && s.Partitions[0].Stalled > 0
+	}, patience, tick)
+	status := g.Monitor.Status()
+	require.Equal(t, []any{int64(1), int64(5), 1}, []any{status.Partitions[0].Offset, status.Lag, status.Partitions[0].Retrying})
+	require.EqualError(t, status.LastError, "handling event a1: not yet")
+
+	mended.Store(true)
+	require.Equal(t, []string{"a1", "a2"}, g.take(2))
+	g.catchUp()
+	require.Equal(t, []consumer.PartitionStatus{{Topic: g.Topics[0], Offset: 6}}, g.Monitor.Status().Partitions)
+}
+
+func TestAHandlerChoosesItsRetryDelay(t *testing.T) {
+	g := newGroup(t, 1)
+	g.publish("a1")
+	var attempts []time.Time
+	g.start(func(context.Context, consumer.Event) error {
+		if attempts = append(attempts, time.Now()); len(attempts) == 1 {
+			return fmt.Errorf("wrapped: %w", consumer.RetryAfter(errors.New("busy"), 500*time.Millisecond))
+		}
+		return nil
+	})
+	g.take(1)
+	require.GreaterOrEqual(t, attempts[1].Sub(attempts[0]), 500*time.Millisecond)
+}
+
+func TestABacklogBehindAStuckEventHoldsUpNoOtherPartition(t *testing.T) {
+	g := newGroup(t, 2)
+	g.padding = 400 << 10
+	var backlog []string
+	for second := range 70 { // More than a partition holds in memory.
+		backlog = append(backlog, fmt.Sprint("a", second+1))
+	}
+	for pair := range slices.Chunk(backlog, 2) {
+		g.publish(pair...)
+	}
+	g.Window, g.Monitor = -1, new(consumer.Monitor)
+	unstick := make(chan struct{})
+	g.start(func(ctx context.Context, e consumer.Event) error {
+		if e.ID == "a1" {
+			select {
+			case <-unstick:
+			case <-ctx.Done():
+			}
+		}
+		return ctx.Err()
+	})
+	for second := range 5 {
+		g.publish(fmt.Sprint("d", second+1))
+		g.take(1)
+	}
+	close(unstick)
+	require.Equal(t, backlog, g.take(len(backlog)))
+}
+
+func TestABadConfigIsRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*consumer.Config){
+		"set Brokers, Group and Topics": func(c *consumer.Config) { c.Group = "" },
+		"may be negative":               func(c *consumer.Config) { c.Concurrency = -1 },
+		"a name in Topics is empty":     func(c *consumer.Config) { c.Topics = []string{"a", ""} },
+		"must not be among Topics":      func(c *consumer.Config) { c.DeadLetterTopic = c.Topics[0] },
+		`"yuno.[" in Types`:             func(c *consumer.Config) { c.Types = []string{"yuno.["} },
+	} {
+		config := configFor(t, "a")
+		spoil(&config)
+		require.ErrorContains(t, consumer.Run(t.Context(), config, func(context.Context, consumer.Event) error { return nil }), want)
+	}
 }
 
 // Run again with MEMBER_OF set, this test is a member in a process that can be killed.

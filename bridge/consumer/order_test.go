@@ -3,6 +3,9 @@ package consumer_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -12,6 +15,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/consumer/consumertest"
 	"github.com/hookbus/hookbus/bridge/test/property"
+	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -111,5 +115,25 @@ func TestARealPaymentEndsInItsTrueStateInAnyOrder(t *testing.T) {
 			s := new(store)
 			deliverBadly(t, consumertest.NewGroup(t, trackStatus(s)), life, func() { require.Equal(t, store{status: life[len(life)-1].Status}, *s) })
 		})
+	}
+}
+
+func TestALateEventDoesNotUndoARefund(t *testing.T) {
+	paid := consumertest.Event(t, consumertest.Webhook{Type: "yuno.payment.purchase", Time: time.Now().Add(-time.Hour)})
+	refunded := consumertest.Event(t, consumertest.Webhook{Type: "yuno.payment.refund"})
+
+	payments := new(store)
+	consumertest.NewGroup(t, trackStatus(payments)).Deliver(refunded, paid, refunded)
+	require.Equal(t, "REFUNDED", payments.status)
+}
+
+func TestTheDocsShowTheCodeThatIsTested(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "consuming.md"))
+	require.NoError(t, err)
+	for file, name := range map[string]string{"example_test.go": "trackStatus", "order_test.go": "TestALateEventDoesNotUndoARefund"} {
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		function := regexp.MustCompile(`(?ms)^func ` + name + `\(.*?^}`).FindString(string(source))
+		require.Contains(t, string(page), "```go\n"+function+"\n```")
 	}
 }

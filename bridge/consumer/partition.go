@@ -83,8 +83,10 @@ func (p *partition) receive(fetched kgo.FetchPartition) {
 	}
 	items := make([]*sequence.Item, len(fetched.Records))
 	for i, record := range fetched.Records {
-		// The copy keeps one record that is held from holding its whole fetch.
-		items[i] = &sequence.Item{Record: read.NewRecord(record).Clone(), Epoch: record.LeaderEpoch}
+		items[i] = &sequence.Item{Record: read.NewRecord(record), Epoch: record.LeaderEpoch}
+		if record.Attrs.CompressionType() == 0 { // It would keep the whole response in memory, other partitions and all.
+			items[i].Record = items[i].Clone()
+		}
 		if record.Attrs.IsControl() {
 			items[i].Kind = sequence.Foreign
 		}
