@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -35,12 +35,12 @@ func settings(t testing.TB, options Options, secrets []secret.Value, names ...st
 	if len(names) == 0 {
 		names = []string{"yuno", "paylead"}
 	}
+	var err error
 	endpoints := bridge.Endpoints{}
 	for _, name := range names {
-		endpoint := &bridge.Endpoint{Name: name, Provider: yuno.Provider, Families: map[string][]bridge.Route{}}
-		if name == "paylead" {
-			endpoint.Provider = paylead.Provider
-		}
+		endpoint := &bridge.Endpoint{Name: name, MaxBody: 1 << 20, Families: map[string][]bridge.Route{}}
+		endpoint.Provider, err = provider.BuiltIn.Named(name)
+		require.NoError(t, err)
 		for _, family := range append(endpoint.Provider.Families(), bridge.FamilyQuarantine) {
 			endpoint.Families[family] = []bridge.Route{{Topic: family}}
 		}
@@ -88,8 +88,8 @@ func (w *world) parse(endpoint, body string) *bridge.Event {
 
 func (w *world) event(endpoint, resource string) *bridge.Event {
 	name := map[string]string{"yuno": "payment.purchase", "paylead": "reward_created"}[endpoint]
-	provider := w.settings.Load().endpoints[endpoint].Provider
-	return w.parse(endpoint, string(provider.Sample(bridge.Sample{Name: name, Resource: resource, Time: time.Now()})))
+	sample := w.settings.Load().endpoints[endpoint].Provider.Sample
+	return w.parse(endpoint, string(sample(bridge.Sample{Name: name, Resource: resource, Time: time.Now()})))
 }
 
 func (w *world) add(endpoint, resource string) *bridge.Event {
@@ -184,7 +184,7 @@ func (w *world) list(endpoint string) (entries []Entry) {
 	return entries
 }
 
-func TestAnEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
+func TestEveryProvidersEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
 	w := shared(t, usual)
 	events := []*bridge.Event{
 		w.event("yuno", "p"),
@@ -192,6 +192,17 @@ func TestAnEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
 		w.parse("yuno", "\xff not JSON"),
 		w.parse("yuno", ""),
 		w.parse("yuno", `{"type_event":"payment.purchase","pad":"`+strings.Repeat("0123456789", 50_000)+`"}`),
+	}
+	var names []string
+	for _, p := range provider.BuiltIn {
+		names = append(names, p.Name)
+	}
+	w.Use(settings(t, usual, []secret.Value{firstSecret}, names...))
+	for _, endpoint := range w.settings.Load().endpoints {
+		for _, kind := range endpoint.Provider.Catalog {
+			step := sender.SampleStep(endpoint.Provider, bridge.Sample{Name: kind.Name, Resource: "resource", Time: time.Now()})
+			events = append(events, &step.Events(endpoint)[0])
+		}
 	}
 	var want, got []string
 	for _, event := range events {
@@ -201,7 +212,9 @@ func TestAnEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
 	require.WithinDuration(t, events[0].RecordedTime, w.row("yuno").Oldest, time.Millisecond)
 
 	stop := w.run()
-	w.await("yuno", 0, 0)
+	for _, name := range names {
+		w.await(name, 0, 0)
+	}
 	stop()
 	for _, event := range w.published {
 		got = append(got, string(event.AppendJSON(nil)))

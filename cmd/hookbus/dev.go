@@ -149,9 +149,12 @@ func (p *devPrinter) Ended(report bridge.Report) {
 		line(report.Outcome(), fmt.Sprintf("%s: %v", report.HTTP.URL.Path, report.Err))
 	}
 	for _, result := range report.Results {
-		if result.Err != nil {
+		switch {
+		case result.Buffered:
+			line("buffered", fmt.Sprintf("%s: %v", report.HTTP.URL.Path, result.Err))
+		case result.Err != nil:
 			line(result.Outcome, fmt.Sprintf("%s: %v", report.HTTP.URL.Path, result.Err))
-		} else {
+		default:
 			line(result.Outcome, describe(&result.Event.Event))
 		}
 	}

@@ -95,6 +95,9 @@ func (c *cli) send() *cobra.Command {
 			}); err != nil {
 				return err
 			}
+			if answer.Buffered {
+				return fmt.Errorf("%s has buffered the event, and will publish it when Kafka takes it; its log says why it could not yet", s.URL)
+			}
 			if answer.Status != http.StatusOK {
 				return fmt.Errorf("%s did not take the delivery; its log says why", s.URL)
 			}

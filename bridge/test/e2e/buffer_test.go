@@ -137,6 +137,41 @@ func TestRetryingOneCopyDoesNotRepeatTheOther(t *testing.T) {
 	require.Equal(t, []any{whole[0].ID, true}, []any{minimal[0].ID, minimal[0].Redacted})
 }
 
+func TestTheRestOfAHalfPublishedBatchIsBuffered(t *testing.T) {
+	d := deploy(t, "endpoints: [{name: gocardless, provider: gocardless, hmac: {secrets: "+harness.Secret+"}}]")
+	d.Write("topics.yaml", `topics:
+  - {name: payment, families: [gocardless.payment], partitions: 1}
+  - {name: rest, families: [gocardless.other], partitions: 1}
+  - {name: quarantine, families: [quarantine], partitions: 1}`)
+	var items []string
+	for i := range 300 {
+		kind := []string{"payments", "mandates"}[i%2]
+		items = append(items, fmt.Sprintf(`{"id":"EV%d", "created_at":%q,"resource_type":%q,"action":"created"}`, i, time.Now().UTC().Format(time.RFC3339), kind))
+	}
+	batch := `{"events":[` + strings.Join(items, ",") + `],"meta":{"webhook_id":"WB1"}}`
+	r, mended := refusing(d, "rest")
+	requireBuffered(t, r, "gocardless", batch)
+	awaitBuffer(d, 150, 0)
+	mended.Store(true)
+	awaitBuffer(d, 0, 0)
+	require.Equal(t, bridge.Duplicate, r.Post("gocardless", batch).Outcome)
+	var published []string
+	for _, event := range append(d.Events("payment"), d.Events("rest")...) {
+		published = append(published, string(event.Data))
+	}
+	require.ElementsMatch(t, items, published)
+}
+
+func TestWithRedisLostAsWellTheRetryIsPublished(t *testing.T) {
+	d, body := deploy(t, "redis: {url: 'redis://"+servers.FreeAddress()+"'}"), reward("r")
+	r, mended := refusing(d, "")
+	answer := r.Post("paylead", body)
+	require.Equal(t, []any{503, false}, []any{answer.Status, answer.Buffered})
+	require.Contains(t, r.Log(), `"buffered":false,"buffer_error":"redis: `)
+	mended.Store(true)
+	r.Expect(bridge.Published, "paylead", body)
+}
+
 // sendOnce is a provider that never retries. It sends offers and rewards until
 // the replica has buffered n or is gone, and returns the bodies that were buffered.
 func sendOnce(r *harness.Replica, next *atomic.Int64, n int, enough func()) (buffered []string) {
