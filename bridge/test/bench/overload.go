@@ -90,7 +90,7 @@ func (b *Bench) MeasureOverload(ctx context.Context, name string) (Overloaded, e
 			return Overloaded{}, err
 		}
 	}
-	s, err := limited.startStage(ctx, Hookbus, workload{})
+	s, err := limited.startStage(ctx, Hookbus, workload{bodies: payments})
 	if err != nil {
 		return Overloaded{}, err
 	}
