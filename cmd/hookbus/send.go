@@ -124,8 +124,8 @@ func (c *cli) printSteps(endpoint *bridge.Endpoint, steps []sender.Step, envelop
 
 // stepAmount is the amount of a step that is one event.
 func stepAmount(endpoint *bridge.Endpoint, step sender.Step) string {
-	if events := step.Events(endpoint); len(events) == 1 && events[0].Amount != "" {
-		return string(events[0].Amount) + " " + events[0].Currency
+	if events := step.Events(endpoint); len(events) == 1 {
+		return money(&events[0].Event)
 	}
 	return ""
 }
