@@ -10,13 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/hookbus/hookbus/bridge/auth"
-	"github.com/hookbus/hookbus/bridge/console"
 	"github.com/hookbus/hookbus/bridge/internal/admission"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
-	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/receiver"
-	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 // adminListener bounds the admin port too, as the two ports share the process's descriptors.
@@ -30,11 +26,7 @@ func (s *Server) adminServer() *http.Server {
 	receiver.RouteProbes(e, s.isReady)
 	e.GET("/metrics", echo.WrapHandler(s.telemetry.Handler()))
 	guarded := e.Group("", s.guard)
-	reader, _ := read.Open(s.Setup().Kafka, kafka.ConsoleID) // The setup has checked the brokers.
-	(&console.Console{
-		Version: s.options.Version, Reader: reader, Up: s.telemetry.Up,
-		Source: func() (kafka.Connection, topics.Set) { return s.Setup().Kafka, s.Setup().Topics },
-	}).Route(guarded)
+	s.console.Route(guarded)
 	guarded.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))
 	guarded.GET("/debug/pprof/*", echo.WrapHandler(http.HandlerFunc(pprof.Index)))
 	return &http.Server{Handler: e, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute}

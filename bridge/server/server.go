@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/console"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
@@ -44,6 +45,7 @@ type Server struct {
 	options         Options
 	telemetry       *telemetry.Telemetry
 	receiver        *receiver.Receiver
+	console         *console.Console
 	buffer          *buffer.Buffer
 	public, private net.Listener
 	ready           chan struct{}
@@ -81,6 +83,7 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 	s.buffer = setup.OpenBuffer(s.store.Client)
 	s.Pipeline.Buffer = s.buffer
 	s.publisher.FailFast(c.Kafka.Timeout, s.buffer.Working)
+	s.addConsole()
 	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver, s.telemetry)
 	s.receiver.SkipScreen = options.Dev
 	return s, nil
@@ -121,6 +124,7 @@ func (s *Server) Run(ctx context.Context) error {
 	workers.Go(func() { s.telemetry.WatchStalls(background) })
 	workers.Go(func() { s.store.Run(background) })
 	workers.Go(func() { s.watch(background) })
+	workers.Go(func() { s.console.Run(background) })
 	workers.Go(func() {
 		turnReady := sync.OnceFunc(func() { close(s.ready) })
 		defer time.AfterFunc(readyAnyway, turnReady).Stop()

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -106,6 +107,9 @@ func (g *group) position(span read.Span) Position {
 	p := Position{span.TopicPartition, NoOffset, span.From, span.To}
 	if offset, found := g.offsets.Lookup(span.Topic, int32(span.Partition)); found {
 		p.Committed = offset.At
+		if kafka.NamesAnotherTopic(offset.Metadata, hex.EncodeToString(span.TopicID[:])) { // The library then starts over.
+			p.Committed = p.Start
+		}
 	}
 	return p
 }

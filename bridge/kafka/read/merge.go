@@ -88,8 +88,9 @@ func (m *merge) add(partition kafka.TopicPartition, fetched []*kgo.Record, keep 
 	l.next, l.reached, l.fetchSize = last.Offset+1, last.Timestamp, len(fetched)
 }
 
-// drain visits the queued records up to the first that an unfetched one might precede.
-func (m *merge) drain(visit func(Record) error) error {
+// drain visits the queued records up to the first that an unfetched one might
+// precede, or with all set, every one.
+func (m *merge) drain(all bool, visit func(Record) error) error {
 	lanes := slices.DeleteFunc(slices.Clone(m.lanes), func(l *lane) bool { return len(l.queue) == 0 && !l.behind() })
 	for {
 		var first *lane
@@ -98,7 +99,7 @@ func (m *merge) drain(visit func(Record) error) error {
 			at := l.reached
 			if len(l.queue) > 0 {
 				at = l.queue[0].Published
-			} else if !l.behind() {
+			} else if all || !l.behind() {
 				continue
 			}
 			if first == nil || at.Before(earliest) {

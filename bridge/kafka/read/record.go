@@ -40,6 +40,12 @@ func (r Record) Clone() Record {
 	return r
 }
 
+// Head returns the part of the value that has the attributes.
+func (r Record) Head() []byte {
+	head, _ := split(r.Value)
+	return head
+}
+
 // Attributes returns the event without its payload. In a record laid out as the
 // bridge does it, the payload is not even read.
 func (r Record) Attributes() (schema.Event, error) {

@@ -37,6 +37,8 @@ type Scanner struct {
 	Tick func() error
 	// Notice, if set, is told when Kafka or a topic goes away and comes back.
 	Notice func(message string)
+	// Unordered gives up the order across partitions, and so holds no record back.
+	Unordered bool
 	// FetchBytes bounds what is asked of a broker at once. The default is 1 MiB.
 	FetchBytes int
 }
@@ -80,7 +82,7 @@ func (s *scan) run(ctx context.Context, visit func(Record) error) error {
 		if err := s.poll(ctx); err != nil {
 			return err
 		}
-		if err := s.drain(visit); err != nil {
+		if err := s.drain(s.Unordered, visit); err != nil {
 			return err
 		}
 		done, total := s.progress()

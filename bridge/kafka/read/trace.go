@@ -41,8 +41,7 @@ func (s Scanner) Trace(ctx context.Context, topics []string, id string, everywhe
 func Mentioning(text string) func(key, value []byte) bool {
 	needle, escaped := []byte(text), strings.ContainsAny(text, `"\`)
 	return func(_, value []byte) bool {
-		attributes, _ := split(value)
-		return escaped || bytes.Contains(attributes, needle)
+		return escaped || bytes.Contains(Record{Value: value}.Head(), needle)
 	}
 }
 

@@ -23,7 +23,7 @@ type Reading struct {
 	Reader  string        `json:"reader"`
 	Records int64         `json:"records"`
 	Took    time.Duration `json:"took_ns"`
-	// PeakMemory is known for the commands only.
+	// PeakMemory is a command's, or the bridge's since it started.
 	PeakMemory uint64 `json:"peak_memory_bytes,omitempty"`
 }
 
@@ -68,7 +68,11 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 			{"tail --json", command(records, "tail", "--since", "earliest", "--follow=false", "--json")},
 			{"replay", command(1, "replay", "--group", rand.Text(), "--topic", s.paymentTopic(), "--to", "20s",
 				"--execute", "--json", "--save", filepath.Join(s.dir, rand.Text()))},
-			{"console search", func() error { return s.search(ctx, id) }},
+			{"console: first screen", func() error { return s.openConsole(ctx) }},
+			{"console: filter, first page", s.consoleFinds(ctx, "events?status=succeeded", 50)},
+			{"console: filter, no match", s.consoleFinds(ctx, "events?status=unheard-of", 0)},
+			{"console: one resource", s.consoleFinds(ctx, "search?id="+id, 1)},
+			{"console: any id", s.consoleFinds(ctx, "search?related&id="+id, 1)},
 		} {
 			began := time.Now()
 			peak = 0
@@ -76,6 +80,13 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 				return fmt.Errorf("%s: %w", reader.name, err)
 			}
 			report(Reading{reader.name, records, time.Since(began), peak})
+		}
+		for _, searches := range []int{0, 100} {
+			reading, err := s.deliverBesideSearches(ctx, l, searches)
+			if err != nil {
+				return fmt.Errorf("%d searches: %w", searches, err)
+			}
+			report(reading)
 		}
 	}
 	return nil
@@ -141,12 +152,4 @@ func (s *stage) runCommand(ctx context.Context, binary string, lines int64, args
 			return peak, nil
 		}
 	}
-}
-
-func (s *stage) search(ctx context.Context, id string) error {
-	answer, err := s.askAdmin(ctx, "/api/trace?id="+id)
-	if err == nil && !bytes.Contains(answer, []byte(id)) {
-		err = fmt.Errorf("it found nothing: %s", answer)
-	}
-	return err
 }

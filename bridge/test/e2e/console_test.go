@@ -1,28 +1,79 @@
 package e2e
 
 import (
-	"context"
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
+	"net/http"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/dev/sender"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
+	"github.com/hookbus/hookbus/schema"
 )
+
+const (
+	consoleToken = "open-sesame-4f7c19d2"
+	consoleOn    = "admin: {token: " + consoleToken + "}\n"
+)
+
+func askConsole[T any](t require.TestingT, r *harness.Replica, path string) (answer T) {
+	status, body := r.Get("/api/"+path, "Authorization", "Bearer "+consoleToken)
+	require.Equal(t, http.StatusOK, status, body)
+	require.NoError(t, json.Unmarshal([]byte(body), &answer))
+	return answer
+}
+
+func eventually(t *testing.T, check func(c *assert.CollectT)) {
+	t.Helper()
+	require.EventuallyWithT(t, check, harness.Patience, 100*time.Millisecond)
+}
+
+func postUnsigned(r *harness.Replica, endpoint string, times int) {
+	for range times {
+		request, err := http.NewRequest(http.MethodPost, "http://"+r.Address+"/webhooks/"+endpoint, strings.NewReader("{}"))
+		require.NoError(r.T, err)
+		require.NoError(r.T, r.Sender("yuno").Auth.Sign(request, []byte("another body")))
+		response, err := r.Client.Do(request)
+		require.NoError(r.T, err)
+		require.NoError(r.T, response.Body.Close())
+	}
+}
+
+// writeEvents puts events straight into a topic, a millisecond apart, after change has seen each.
+func writeEvents(d *harness.Deployment, topic string, n int, change func(i int, e *schema.Event)) {
+	began := time.Now().Add(-time.Minute).Truncate(time.Second)
+	records := make([]kafkago.Message, n)
+	for i := range records {
+		at := began.Add(time.Duration(i) * time.Millisecond)
+		e := schema.Event{
+			ID: fmt.Sprintf("%032x", i), Source: "/yuno/yuno", Type: "yuno.payment.purchase", Provider: "yuno", Family: "payment", Subject: fmt.Sprint("p", i),
+			Status: "SUCCEEDED", Time: at, RecordedTime: at, TimeSource: schema.TimeFromPayload, Data: []byte("{}"),
+		}
+		change(i, &e)
+		records[i] = kafkago.Message{Key: []byte(e.Key()), Value: e.AppendJSON(nil), Time: at}
+	}
+	servers.Write(d.T, d.Kafka, d.Prefix+topic, records...)
+}
 
 func TestTheConsoleIsOffUntilATokenIsSetAndThenNeedsIt(t *testing.T) {
 	d := deploy(t, "")
 	r := d.Start()
-	paths := []string{"/", "/console.js", "/api/status", "/api/events", "/api/trace?id=x", "/api/lag", "/debug/pprof/heap"}
+	paths := []string{"/", "/assets/console.js", "/assets/views/list.js", "/api/status", "/api/events", "/api/search?id=x", "/debug/pprof/heap"}
 	expect := func(want int, headers ...string) {
 		for _, path := range paths {
 			status, body := r.Get(path, headers...)
@@ -30,71 +81,249 @@ func TestTheConsoleIsOffUntilATokenIsSetAndThenNeedsIt(t *testing.T) {
 		}
 	}
 	expect(404, "Authorization", "Bearer ")
-	d.Configure("admin: {token: open-sesame}")
+	d.Configure(consoleOn)
 	r.AwaitLog("configuration reloaded")
 	expect(401)
 	expect(401, "Authorization", "Bearer open")
-	expect(200, "Authorization", "Bearer open-sesame")
+	expect(200, "Authorization", "Bearer "+consoleToken)
 
 	servers.CreateTopic(t, d.Kafka, d.Prefix+"not-ours", 1)
-	status, _ := r.Get("/api/record?partition=0&offset=0&topic="+d.Prefix+"not-ours", "Authorization", "Bearer open-sesame")
-	require.Equal(t, 400, status)
+	for path, want := range map[string]int{
+		"record?partition=0&offset=0&topic=" + d.Prefix + "not-ours": 400, "events?topic=" + d.Prefix + "not-ours": 400,
+		"record?partition=0&offset=9&topic=" + d.Prefix + "payment": 404, "record?partition=-1&offset=-1&topic=" + d.Prefix + "payment": 404,
+		"events?before=x.y": 409, "events?until=soon": 400, "events?limit=-1": 200, "search?id=+": 400,
+	} {
+		status, body := r.Get("/api/"+path, "Authorization", "Bearer "+consoleToken)
+		require.Equal(t, want, status, "%s: %s", path, body)
+	}
 }
 
-// With HOOKBUS_TEST_SCREENSHOTS set to a directory, it saves what it sees.
-func TestTheConsoleInABrowser(t *testing.T) {
-	servers.KafkaClassPath(t) // Once, with the real servers, is enough for a browser.
-	need(t, "chromium")
-	d := deploy(t, "admin: {token: open-sesame}")
-	r := d.Start()
-	const markup = `<img src=x onerror="document.title='run'">`
-	d.Must("send", "--scenario", "payment", "--id", "payment-1", "--url", "http://"+r.Address)
-	r.Expect(bridge.Quarantined, "yuno", markup)
-	d.Must("replay", "--group", d.Prefix+"ledger", "--topic", "payment", "--to", "earliest", "--execute")
-
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	defer cancel()
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	defer cancel()
-	ctx, cancel = chromedp.NewContext(ctx)
-	defer cancel()
-	do := func(steps ...chromedp.Action[chromedp.Void]) { require.NoError(t, chromedp.Do(ctx, steps...)) }
-	evaluate := func(script string) string {
-		text, _ := chromedp.Run(ctx, chromedp.Evaluate[string](script))
-		return text
-	}
-	shows := func(selector, pattern string) {
-		t.Helper()
-		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			assert.Regexp(c, "(?s)"+pattern, evaluate(fmt.Sprintf("document.querySelector(%q).innerText", selector)))
-		}, harness.Patience, 100*time.Millisecond)
-		if dir := os.Getenv("HOOKBUS_TEST_SCREENSHOTS"); dir != "" {
-			picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(filepath.Join(dir, time.Now().Format("150405.000.png")), picture, 0o600))
+type consoleStatus struct {
+	Alone     string
+	Replicas  []struct{ ID string }
+	Endpoints []struct {
+		Name, State string
+		LastEvent   time.Time
+		Events      []int
+		Problems    []struct {
+			Outcome, Detail string
+			Count           int
 		}
 	}
+}
 
-	do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate("http://anyone:open-sesame@"+r.Admin+"/"))
-	shows(".overview", `Kafka\s+Up\s+Redis\s+Up.* ago.*quarantine\s+1.*6 in all`)
-	quoted, err := json.Marshal(markup)
+// summary is each endpoint's state, count of events and problems.
+func (s consoleStatus) summary() (lines []string) {
+	for _, e := range s.Endpoints {
+		var events int
+		for _, n := range e.Events {
+			events += n
+		}
+		lines = append(lines, fmt.Sprint(e.Name, " ", e.State, " ", events, " ", e.LastEvent.IsZero(), " ", e.Problems))
+	}
+	return lines
+}
+
+func TestTheConsoleAddsUpAllReplicasEvenOnesThatHaveStopped(t *testing.T) {
+	d := deploy(t, consoleOn)
+	first, second := d.Start(), d.Start()
+	first.Expect(bridge.Quarantined, "paylead", "junk")
+	for i, r := range []*harness.Replica{first, second} {
+		r.Expect(bridge.Published, "yuno", harness.Payment(fmt.Sprint(i)))
+	}
+	postUnsigned(first, "yuno", 10)
+	postUnsigned(second, "yuno", 15)
+	want := []string{"paylead troubled 0 true [{quarantined  1}]", "yuno rejecting 2 false [{rejected the signature matches none of the endpoint's secrets 25}]"}
+	shows := func(replicas int) {
+		t.Helper()
+		eventually(t, func(c *assert.CollectT) {
+			status := askConsole[consoleStatus](c, second, "status")
+			assert.Equal(c, []any{"", replicas, want}, []any{status.Alone, len(status.Replicas), status.summary()})
+		})
+	}
+	shows(2)
+	first.Expect(bridge.Published, "paylead", harness.Sample(paylead.Provider, "reward_created", "r"))
+	require.NoError(t, first.Stop())
+	want[0] = "paylead troubled 1 false [{quarantined  1}]"
+	shows(1)
+}
+
+func TestWithoutRedisTheConsoleSaysThatItsFiguresAreOneReplicas(t *testing.T) {
+	r := deploy(t, consoleOn+"redis: {url: 'redis://"+servers.FreeAddress()+"'}").Start()
+	r.Expect(bridge.Published, "yuno", harness.Payment("p"))
+	status := askConsole[consoleStatus](t, r, "status")
+	require.NotEmpty(t, status.Alone)
+	require.Equal(t, "yuno receiving 1 false []", status.summary()[1])
+}
+
+type consolePage struct {
+	Rows []struct {
+		Topic string
+		Event schema.Event
+	}
+	Older, Newer string
+}
+
+// listAll pages to the end of a list, and returns the resources in it.
+func listAll(t require.TestingT, r *harness.Replica, filter string) (subjects []string) {
+	for before := ""; ; {
+		page := askConsole[consolePage](t, r, "events?"+filter+"&before="+before)
+		for _, row := range page.Rows {
+			subjects = append(subjects, row.Event.Subject)
+		}
+		if before = page.Older; before == "" {
+			return subjects
+		}
+	}
+}
+
+func TestPagesOfAFilterHaveEveryMatchOnceNewestFirst(t *testing.T) {
+	d := deploy(t, consoleOn)
+	d.Write("topics.yaml", harness.FewTopics+redactedTopic)
+	r := d.Start()
+	var all, declined, refunds []string
+	var middle time.Time
+	vary := func(i int, e *schema.Event) {
+		if i%23 == 0 {
+			e.Status = "DECLINED"
+		}
+		if i < 3 {
+			e.Type = "yuno.payment.refund"
+		}
+	}
+	writeEvents(d, "payment", 340, func(i int, e *schema.Event) {
+		vary(i, e)
+		if all = slices.Insert(all, 0, e.Subject); e.Status == "DECLINED" {
+			declined = slices.Insert(declined, 0, e.Subject)
+		}
+		if i < 3 {
+			refunds = slices.Insert(refunds, 0, e.Subject)
+		} else if i == 100 {
+			middle = e.Time
+		}
+	})
+	writeEvents(d, "analytics", 340, func(i int, e *schema.Event) { vary(i, e); e.Redacted = true })
+	appendCopy(d, "payment", servers.Records(t, d.Kafka, d.Prefix+"payment")[0], headers.Redelivery{Group: "g"}.AddTo(nil))
+	r.Expect(bridge.Quarantined, "yuno", "junk")
+
+	require.Len(t, declined, 15)
+	for filter, want := range map[string][]string{
+		"": all, "status=declined": declined, "type=Refund": refunds, "type=yuno.*.ref*&endpoint=yuno": refunds, "endpoint=paylead": nil,
+		"status=declined&topic=" + d.Prefix + "analytics": declined, "topic=" + d.Prefix + "quarantine": {""},
+		"until=" + middle.UTC().Format("2006-01-02+15:04:05.000"): all[240:],
+	} {
+		require.Equal(t, want, listAll(t, r, filter), filter)
+	}
+
+	newer := askConsole[consolePage](t, r, "events").Newer
+	r.Expect(bridge.Published, "yuno", harness.Payment("new"))
+	eventually(t, func(c *assert.CollectT) { assert.Equal(c, []string{"new"}, listAll(c, r, "after="+newer)) })
+}
+
+type consoleSearch struct {
+	Resources []struct {
+		Steps             []struct{ Event schema.Event }
+		Current           int
+		Certain, Complete bool
+	}
+	Truncated bool
+	Progress  struct{ Done bool }
+}
+
+func searchFully(t require.TestingT, r *harness.Replica, query string) (found consoleSearch) {
+	for !found.Progress.Done {
+		found = askConsole[consoleSearch](t, r, "search?"+query)
+	}
+	return found
+}
+
+func TestASearchForAnOrderGivesItsPaymentsTrueStatus(t *testing.T) {
+	d := deploy(t, consoleOn)
+	r := d.Start()
+	writeEvents(d, "payment", 1500, func(i int, e *schema.Event) {
+		switch {
+		case i == 10:
+			e.Subject, e.OrderID = "paid", "order-1"
+		case i == 500: // It does not mention the order.
+			e.Subject, e.Status = "paid", "REFUNDED"
+		case i == 900: // It arrives late.
+			e.Subject, e.Status, e.Time = "paid", "PENDING", e.Time.Add(-time.Hour)
+		case i > 1000:
+			e.CustomerID = "regular"
+		}
+	})
+	for _, query := range []string{"id=order-1&related", "id=paid"} {
+		found := searchFully(t, r, query)
+		require.Len(t, found.Resources, 1)
+		payment := found.Resources[0]
+		require.Equal(t, []any{3, "REFUNDED", true, true}, []any{len(payment.Steps), payment.Steps[payment.Current].Event.Status, payment.Certain, payment.Complete})
+	}
+	many := searchFully(t, r, "id=regular&related")
+	require.Equal(t, []any{true, 400, "p1499", false}, []any{many.Truncated, len(many.Resources), many.Resources[0].Steps[0].Event.Subject, many.Resources[0].Complete})
+}
+
+func TestTheConsoleShowsEachEventOfEveryDeclaredProviderOnce(t *testing.T) {
+	d := declare(t, consoleOn, everyDeclared()...)
+	r := d.Start()
+	types := playSamples(t, r, time.Now(), sender.Answer{Status: http.StatusOK, Outcome: bridge.Published})
+	require.Len(t, listAll(t, r, ""), len(types))
+	for _, e := range askConsole[consoleStatus](t, r, "status").Endpoints {
+		require.Equal(t, "receiving", e.State, e.Name)
+		require.Len(t, listAll(t, r, "endpoint="+e.Name), len(r.Setup().Endpoints[e.Name].Provider.Catalog), e.Name)
+	}
+	var steps int
+	for _, resource := range searchFully(t, r, "id=r1").Resources {
+		steps += len(resource.Steps)
+	}
+	require.Positive(t, steps)
+	require.Len(t, slices.DeleteFunc(d.Events("all"), func(e schema.Event) bool { return e.Subject != "r1" }), steps)
+}
+
+func TestOpenSearchesAreLimited(t *testing.T) {
+	r := deploy(t, consoleOn).Start()
+	for i := 0; ; i++ {
+		if status, _ := r.Get(fmt.Sprint("/api/search?id=", i), "Authorization", "Bearer "+consoleToken); status != http.StatusOK {
+			require.Equal(t, http.StatusTooManyRequests, status)
+			break
+		}
+		require.Less(t, i, 2000)
+	}
+}
+
+func TestManyWatchersCostKafkaAHandfulOfRequests(t *testing.T) {
+	t.Parallel()
+	bed := servers.Get(t)
+	relay, err := servers.NewKafkaRelay(bed.Brokers, 0)
 	require.NoError(t, err)
-	r.Expect(bridge.Published, "yuno", strings.ReplaceAll(`{"type_event":"payment.$","data":{"payment":{"id":@,"status":@,"n":7615917337495251231}}}`, "@", string(quoted)))
-	shows("tbody", `^[^\n]*payment.\$\s+<img src=x.*chargeback`)
-	do(chromedp.Click("tbody tr td"))
-	shows("dialog", `"id": "\\u003cimg.*7615917337495251231`)
+	t.Cleanup(relay.Close)
+	var requests atomic.Int64
+	relay.LoseReplies(func(request []byte) bool {
+		if bytes.Contains(request, []byte(kafka.ConsoleID)) {
+			requests.Add(1)
+		}
+		return false
+	})
+	r := harness.On(t, kafka.Connection{Brokers: relay.Addresses}, bed.RedisURL, consoleOn).Start()
+	require.Zero(t, requests.Load(), "nobody is watching")
+	newer := askConsole[consolePage](t, r, "events").Newer
+	searchFully(t, r, "id=p")
+	askConsole[consoleStatus](t, r, "status")
 
-	do(chromedp.Click("dialog button"))
-	shows("body:not(:has(dialog[open]))", "Live events")
-	do(chromedp.SendKeys("[name=resource]", "payment-1"), chromedp.Click("#search button"))
-	shows("tbody", `authorize.*capture[^\n]*arrived late.*refund.*refund.*chargeback`)
-	do(chromedp.Click(`nav [href="#lag"]`))
-	shows("tbody", `ledger.*payment\s+6 behind`)
-	do(chromedp.Click(`nav [href="#quarantine"]`))
-	shows("tbody", "the body is not valid JSON")
-	do(chromedp.Click("tbody tr td"))
-	shows("#body", "^<img src=x")
-	require.Equal(t, "hookbus 1", evaluate("document.title + ' ' + document.images.length"))
+	before, began := requests.Load(), time.Now()
+	r.Expect(bridge.Published, "yuno", harness.Payment("p"))
+	var watchers sync.WaitGroup
+	for range 30 {
+		watchers.Go(func() {
+			assert.EventuallyWithT(t, func(c *assert.CollectT) {
+				askConsole[consoleStatus](c, r, "status")
+				assert.Len(c, askConsole[consolePage](c, r, "events?after="+newer).Rows, 1)
+				assert.Len(c, searchFully(c, r, "id=p").Resources, 1)
+			}, harness.Patience, 200*time.Millisecond)
+		})
+	}
+	watchers.Wait()
+	made, refreshes := requests.Load()-before, 1+int64(time.Since(began)/(1500*time.Millisecond))
+	t.Logf("%d requests in %s", made, time.Since(began))
+	require.Positive(t, made)
+	require.LessOrEqual(t, made, 15*refreshes)
 }

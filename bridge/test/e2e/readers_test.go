@@ -9,6 +9,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge"
@@ -108,7 +109,7 @@ func TestLagListsGroupsThatHaveNotCommitted(t *testing.T) {
 	joinGroup(d, d.Prefix+"modern", "payment", kgo.ServerSideBalancer(), kgo.Balancers(kgo.RangeBalancer()))
 	shows := func(pattern string) {
 		t.Helper()
-		require.EventuallyWithT(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, d.Run("lag").Stdout) }, harness.Patience, 10*harness.Tick)
+		eventually(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, d.Run("lag").Stdout) })
 	}
 	shows(`classic +\S+payment +- +1 +has not committed\n\S+modern +\S+payment +- +1 +has not committed`)
 	requireFails(t, d.Run("replay", "--group", d.Prefix+"modern", "--topic", "payment", "--to", "earliest", "--execute"), "still running")
@@ -116,4 +117,21 @@ func TestLagListsGroupsThatHaveNotCommitted(t *testing.T) {
 	r.Expect(bridge.Published, "yuno", harness.Payment("new"))
 	require.NoError(t, classic.CommitRecords(t.Context(), classic.PollFetches(t.Context()).Records()...))
 	shows(`classic +\S+payment +0 +1 +\d+ more in partitions where it has not committed`)
+}
+
+func TestLagDisbelievesACommitForAnEarlierTopicOfTheSameName(t *testing.T) {
+	d, group := deploy(t, ""), servers.Unique()
+	d.Start().Expect(bridge.Quarantined, "yuno", "junk")
+	client, err := d.Kafka.NewClient("test")
+	require.NoError(t, err)
+	defer client.Close()
+	for _, c := range []struct {
+		offset        int64
+		metadata, lag string
+	}{{1, "", "0"}, {1, kafka.CommitMetadata("0123"), "1"}, {20, "", "1"}} {
+		var offsets kadm.Offsets
+		offsets.Add(kadm.Offset{Topic: d.Prefix + "quarantine", At: c.offset, LeaderEpoch: -1, Metadata: c.metadata})
+		require.NoError(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), group, offsets))
+		require.Regexp(t, `quarantine +`+c.lag+` `, d.Must("lag", "--group", group), c)
+	}
 }

@@ -1,0 +1,141 @@
+// Package activity counts each endpoint's deliveries by the minute, and adds up
+// the counts of all replicas through Redis. It holds nothing of any payload.
+package activity
+
+import (
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+)
+
+// Minutes is how far back the counts go.
+const Minutes = 60
+
+const maxDetail = 300
+
+// Kind is what a Series counts. Every part comes from the configuration or a fixed set.
+type Kind struct {
+	// Endpoint is empty for the paths that are no endpoint.
+	Endpoint string         `json:"endpoint"`
+	Outcome  bridge.Outcome `json:"outcome"`
+	// Reason is that of a rejection.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Series is the recent history of one kind of outcome.
+type Series struct {
+	Kind
+	// Last is when it last occurred, which may be long ago, and Detail what was wrong then.
+	Last   time.Time `json:"last"`
+	Detail string    `json:"detail,omitempty"`
+	// Counts is by Unix minute.
+	Counts map[int64]int64 `json:"counts"`
+}
+
+// PerMinute returns the counts of the last Minutes, oldest first, and their sum.
+func (s *Series) PerMinute(now time.Time) (counts [Minutes]int64, total int64) {
+	for i := range counts {
+		counts[i] = s.Counts[minute(now)-Minutes+1+int64(i)]
+		total += counts[i]
+	}
+	return counts, total
+}
+
+func minute(t time.Time) int64 { return t.Unix() / 60 }
+
+// table is a set of series.
+type table map[Kind]*Series
+
+// touch returns a kind's series, having noted an occurrence if it is the latest.
+func (t table) touch(kind Kind, at time.Time, detail string) *Series {
+	series := t[kind]
+	if series == nil {
+		series = &Series{Kind: kind, Counts: map[int64]int64{}}
+		t[kind] = series
+	}
+	if at.After(series.Last) {
+		series.Last, series.Detail = at, detail
+	}
+	return series
+}
+
+// Counter counts one replica's deliveries. It is safe for concurrent use.
+type Counter struct {
+	bridge.Observer
+
+	mu     sync.Mutex
+	series table
+}
+
+// NewCounter returns an observer that passes everything on to next.
+func NewCounter(next bridge.Observer) *Counter { return &Counter{Observer: next, series: table{}} }
+
+// Ended implements bridge.Observer.
+func (c *Counter) Ended(report bridge.Report) {
+	c.Observer.Ended(report)
+	var kind Kind
+	if report.Endpoint != nil {
+		kind.Endpoint = report.Endpoint.Name
+	}
+	if len(report.Results) == 0 {
+		if rejection, ok := errors.AsType[*bridge.Rejection](report.Err); ok {
+			kind.Reason = rejection.Reason
+		}
+		kind.Outcome = report.Outcome()
+		c.count(kind, time.Now(), report.Err)
+	}
+	for i := range report.Results {
+		kind.Outcome = report.Results[i].Outcome
+		c.count(kind, report.Received, report.Results[i].Err)
+	}
+}
+
+func (c *Counter) count(kind Kind, at time.Time, cause error) {
+	var detail string
+	if cause != nil {
+		detail = cause.Error()
+		detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.series.touch(kind, at, detail).Counts[minute(at)]++
+}
+
+// Snapshot returns a copy of the series. It also forgets the old counts, so it
+// must be called now and then.
+func (c *Counter) Snapshot(now time.Time) (all []Series) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, series := range c.series {
+		maps.DeleteFunc(series.Counts, func(at, _ int64) bool { return at <= minute(now)-Minutes })
+		all = append(all, Series{series.Kind, series.Last, series.Detail, maps.Clone(series.Counts)})
+	}
+	return all
+}
+
+// remember takes over the times, but not the counts, of another replica's series.
+func (c *Counter) remember(others []Series) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, series := range others {
+		c.series.touch(series.Kind, series.Last, series.Detail)
+	}
+}
+
+// Sum adds up the replicas' series.
+func Sum(replicas []Replica) map[Kind]*Series {
+	sum := table{}
+	for _, replica := range replicas {
+		for _, series := range replica.Series {
+			total := sum.touch(series.Kind, series.Last, series.Detail)
+			for at, count := range series.Counts {
+				total.Counts[at] += count
+			}
+		}
+	}
+	return sum
+}

@@ -1,0 +1,94 @@
+package console
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/console/activity"
+	"github.com/hookbus/hookbus/bridge/dedupe"
+	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/topics"
+)
+
+// How long an answer from Kafka or Redis serves everyone who is watching.
+const (
+	recentFor   = 1500 * time.Millisecond
+	groupsFor   = 5 * time.Second
+	replicasFor = time.Second
+)
+
+// Deployment is the part of the configuration that the console uses.
+type Deployment struct {
+	// Revision is comparable, and changes whenever anything else does.
+	Revision any
+	// Enabled is false while nobody could open the console.
+	Enabled   bool
+	Endpoints bridge.Endpoints
+	Topics    topics.Set
+	Kafka     kafka.Connection
+	Redis     dedupe.Redis
+	Namespace string
+}
+
+// session is the console's connections and caches under one configuration.
+type session struct {
+	Deployment
+	reader *read.Reader
+	board  activity.Board
+
+	recent   shared[*recent]
+	groups   shared[[]group]
+	replicas shared[[]activity.Replica]
+	searches searches
+	// Reading a range of history takes a turn from the first, and reading one record from the second.
+	history, records turns
+
+	tidied time.Time
+	// postFailure is why the other replicas cannot see this one's figures.
+	postFailure atomic.Pointer[error]
+}
+
+func newSession(d Deployment) (*session, error) {
+	redis, err := d.Redis.Client()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := read.Open(d.Kafka, kafka.ConsoleID)
+	if err != nil {
+		_ = redis.Close()
+		return nil, err
+	}
+	reader.Missing = func(string) {} // The status names them.
+	// Deployments that share a Redis differ in their namespace, their topics or their brokers.
+	scope := sha256.Sum256(fmt.Append(nil, d.Namespace, "\n", d.Topics.Quarantine(), "\n", slices.Sorted(slices.Values(d.Kafka.Brokers))))
+	s := &session{
+		Deployment: d, reader: reader, board: activity.Board{Redis: redis, Key: fmt.Sprintf("hb:console:%x", scope[:8])},
+		history: newTurns(1), records: newTurns(2),
+	}
+	s.recent.load, s.recent.lifetime = s.loadRecent, recentFor
+	s.groups.load, s.groups.lifetime = s.loadGroups, groupsFor
+	s.replicas.lifetime = replicasFor
+	s.replicas.load = func(ctx context.Context, _ []activity.Replica) ([]activity.Replica, error) { return s.board.Read(ctx) }
+	s.postFailure.Store(new(error))
+	return s, nil
+}
+
+// post is for one goroutine.
+func (s *session) post(ctx context.Context, self activity.Replica, counter *activity.Counter) {
+	err := s.board.Post(ctx, self)
+	if err == nil && !self.Stopped && time.Since(s.tidied) > tidyEvery {
+		s.tidied, err = time.Now(), s.board.Tidy(ctx, time.Now(), counter)
+	}
+	s.postFailure.Store(&err)
+}
+
+func (s *session) close() {
+	s.reader.Close()
+	_ = s.board.Redis.Close() // Nothing is left to lose.
+}
