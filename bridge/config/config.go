@@ -37,6 +37,9 @@ type Config struct {
 	// TopicsFile is the path of a topics.yaml, and TopicsYAML its content or the built-in one.
 	TopicsFile string `mapstructure:"topics"`
 	TopicsYAML []byte `mapstructure:"-"`
+	// StandIns is set where the endpoints are dev's, for want of any that are
+	// configured. They add no topic, and the topics may name other endpoints.
+	StandIns bool `mapstructure:"-"`
 	// UnusedVariables names those that are set for an endpoint, but define none.
 	UnusedVariables []string `mapstructure:"-"`
 }

@@ -155,3 +155,10 @@ func TestVariablesDefineAnEndpointOrSayThatTheyDoNot(t *testing.T) {
 	require.Len(t, setup.Warnings(), 1)
 	require.Contains(t, setup.Warnings()[0], "HOOKBUS_YUNO_ENVIRONMENT: has no effect")
 }
+
+func TestAGuessableConsoleTokenGetsAWarning(t *testing.T) {
+	setup, err := config.Load(loader(t, "admin: {token: admin}"))
+	require.NoError(t, err)
+	require.Len(t, setup.Warnings(), 1)
+	require.Contains(t, setup.Warnings()[0], "admin.token: could be guessed")
+}

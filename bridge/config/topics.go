@@ -9,8 +9,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
@@ -21,13 +20,16 @@ func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 		return fmt.Errorf("kafka.topic_prefix: %w", err)
 	}
 	file := cmp.Or(c.TopicsFile, "the built-in topics") + ": "
-	if s.Topics, err = topics.Parse(c.TopicsYAML, c.Kafka.TopicPrefix, s.Providers, endpoints...); err != nil {
+	configured := endpoints
+	if c.StandIns {
+		configured = nil
+	}
+	if s.Topics, err = topics.Parse(c.TopicsYAML, c.Kafka.TopicPrefix, s.Providers, configured...); err != nil {
 		return yamlfile.At(file, err)
 	}
 	// The built-in file lists Yuno's and Paylead's topics. A deployment has both sets or neither.
-	listed := []*bridge.Provider{yuno.Provider, paylead.Provider}
-	if c.TopicsFile == "" && endpoints != nil && !slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return slices.Contains(listed, e.Provider) }) {
-		s.Topics = s.Topics.WithoutProviders(listed...)
+	if c.TopicsFile == "" && endpoints != nil && !slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return slices.Contains(provider.Native, e.Provider) }) {
+		s.Topics = s.Topics.WithoutProviders(provider.Native...)
 	}
 
 	var mistakes []error

@@ -12,6 +12,9 @@ const DevSecret = "hookbus-dev-secret-not-for-production"
 // Warnings lists what is allowed in the configuration, but is probably a mistake.
 func (s *Setup) Warnings() (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if token := s.Config.Admin.Token; token != "" && guessable(token) {
+		warn("admin.token: could be guessed, and the console shows whole payloads; use %d or more random characters", minSecret)
+	}
 	for _, name := range s.Config.UnusedVariables {
 		warn("%s: has no effect, as variables define an endpoint only with its HMAC secret, and only when the file lists no endpoints", name)
 	}

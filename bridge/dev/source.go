@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev/embedded"
@@ -13,14 +14,24 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/topics"
 )
 
-// WithEndpoints gives a configuration that has no endpoint one each for Yuno and Paylead.
+// WithEndpoints gives a configuration that has no endpoint one each for Yuno and
+// Paylead, as far as its topics have a place for their events.
 func WithEndpoints(c *config.Config) *config.Config {
 	if len(c.Endpoints) > 0 {
 		return c
 	}
+	declared, err := topics.Parse(c.TopicsYAML, "", c.Providers)
+	if err != nil {
+		return c // NewSetup reports it.
+	}
+	c.StandIns = true
 	for _, p := range provider.Native {
+		if _, err := declared.Routes(&bridge.Endpoint{Name: p.Name, Provider: p}); err != nil {
+			continue
+		}
 		c.Endpoints = append(c.Endpoints, config.Endpoint{
 			Name: p.Name, Provider: p.Name,
 			Options: auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{config.DevSecret}}},
