@@ -1,5 +1,6 @@
 # The topics, and which event families go to each. This file is also the
-# binary's built-in default. See docs/topics.md.
+# built-in default. Another provider gets webhooks.<provider>.<family> once it
+# has an endpoint, unless you list its families here. See docs/topics.md.
 defaults:
   partitions: 6
   replication: 3
