@@ -148,7 +148,7 @@ func TestAClientCertificateNeedsTheAuthorityAndASubject(t *testing.T) {
 		ours.Issue("paylead", time.Hour):   "ok",
 		ours.Issue("hooks", time.Hour):     "ok",
 		ours.Issue("CN=hooks", time.Hour):  "certificate",
-		ours.Issue("stranger", time.Hour):  "certificate",
+		ours.Issue("outsider", time.Hour):  "certificate",
 		ours.Issue("paylead", -time.Hour):  "certificate",
 		theirs.Issue("paylead", time.Hour): "certificate",
 	} {

@@ -135,6 +135,9 @@ func (m *Metrics) countDelivery(report *bridge.Report) {
 			m.matches.WithLabelValues(endpoint, bridge.Credential(credential).String(), strconv.Itoa(position-1)).Inc()
 		}
 	}
+	if len(report.Results) == 0 { // Otherwise each event is counted.
+		m.deliveries.WithLabelValues(endpoint, "", string(report.Outcome())).Inc()
+	}
 	for stage, interval := range report.Stages() {
 		m.stages[stage].Observe(interval.To.Sub(interval.From).Seconds())
 	}

@@ -94,6 +94,12 @@ func TestEveryRefusedDeliveryIsLoggedWithoutItsPayload(t *testing.T) {
 	})
 }
 
+func TestADeliveryWithoutEventsIsCounted(t *testing.T) {
+	o := observe(t)
+	o.Ended(bridge.Report{Request: bridge.Request{Endpoint: endpoint}, Authentic: true})
+	require.EqualValues(t, 1, o.metric(`deliveries_total{endpoint="live",family="",outcome="acknowledged"}`))
+}
+
 func TestSeriesThatAlertsWatchStartAtZero(t *testing.T) {
 	o := observe(t)
 	o.Expect(bridge.Endpoints{endpoint.Name: endpoint})

@@ -58,6 +58,13 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 			require.Contains(t, metrics, "\n"+name, "%s uses it", file)
 		}
 	}
+	page, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "monitoring.md"))
+	require.NoError(t, err)
+	exposed := regexp.MustCompile(`# TYPE hookbus_(\w+)`).FindAllStringSubmatch(metrics, -1)
+	require.NotEmpty(t, exposed)
+	for _, name := range exposed {
+		require.True(t, strings.Contains(string(page), "`"+name[1]+"`"), "docs/monitoring.md lacks %s", name[1])
+	}
 
 	require.Zero(t, r.Process.Stop(syscall.SIGTERM))
 	for line := range strings.Lines(r.Log()) {
