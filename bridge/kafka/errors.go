@@ -35,10 +35,13 @@ func Temporary(err error) bool {
 
 // Retry repeats a read for about three seconds while it fails in a way that
 // passes, as during an election.
-func Retry(ctx context.Context, read func() error) error {
+func Retry(ctx context.Context, read func() error) error { return RetryFor(ctx, 3*time.Second, read) }
+
+// RetryFor is Retry for a time of the caller's choosing.
+func RetryFor(ctx context.Context, limit time.Duration, read func() error) error {
 	began, wait := time.Now(), pause.Backoff{Next: 25 * time.Millisecond, Max: 500 * time.Millisecond}
 	for {
-		if err := read(); err == nil || !Temporary(err) || time.Since(began) > 3*time.Second || !wait.Wait(ctx) {
+		if err := read(); err == nil || !Temporary(err) || time.Since(began) > limit || !wait.Wait(ctx) {
 			return err
 		}
 	}

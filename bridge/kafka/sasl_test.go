@@ -85,16 +85,21 @@ func TestOnlyAnIssuersRefusalIsFinalAndItsBodyIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestTheTokenForMSKIsTheOneThatAWSsSignerMakes(t *testing.T) {
-	// These are the example keys of AWS's documentation. With keys in the
-	// environment, the default chain looks no further.
-	const keyID, secretKey = "AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"
+// These are the example keys of AWS's documentation.
+const keyID, secretKey = "AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"
+
+// useExampleAWSKeys puts keys in the environment, so that the default chain looks no further.
+func useExampleAWSKeys(t *testing.T) {
 	for name, value := range map[string]string{
 		"AWS_ACCESS_KEY_ID": keyID, "AWS_SECRET_ACCESS_KEY": secretKey, "AWS_SESSION_TOKEN": "session", "AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
 		t.Setenv(name, value)
 	}
+}
+
+func TestTheTokenForMSKIsTheOneThatAWSsSignerMakes(t *testing.T) {
+	useExampleAWSKeys(t)
 	mechanism := build(t, kafka.SASL{Mechanism: "AWS_MSK_IAM", Region: "eu-west-1"})
 	var token string
 	require.Eventually(t, func() bool { // They differ if a second ends between them.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -12,6 +13,9 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
+
+// showWithin is how long a busy cluster may take to tell all its brokers of a change.
+const showWithin = 30 * time.Second
 
 // Apply corrects the drift that calls for one of the given actions, and returns
 // what is left once the cluster shows the changes. A change that Kafka refuses
@@ -45,7 +49,7 @@ func (c *Cluster) Apply(ctx context.Context, plan *Plan, actions ...Action) (*Pl
 
 // await plans again until the changes that Kafka accepted show.
 func (c *Cluster) await(ctx context.Context, plan *Plan, tried []Drift) (left *Plan, err error) {
-	err = kafka.Retry(ctx, func() (err error) {
+	err = kafka.RetryFor(ctx, showWithin, func() (err error) {
 		if left, err = c.Plan(ctx, plan.declared, plan.maxRecord); err != nil {
 			return err
 		}

@@ -89,10 +89,10 @@ func (i imitation) hideReplicas() {
 	})
 }
 
-// findings returns what `hookbus check` says of Kafka at a level.
-func (i imitation) findings(level check.Level) (text string) {
+// failures returns what `hookbus check` finds wrong with Kafka.
+func (i imitation) failures() (text string) {
 	for _, finding := range check.Run(i.T.Context(), i.Setup()) {
-		if finding.Area == "kafka" && finding.Level == level {
+		if finding.Area == "kafka" && finding.Level == check.Failure {
 			text += finding.Message + "\n"
 		}
 	}
@@ -105,12 +105,12 @@ func (i imitation) setting(name string) string {
 
 // requireServes checks that `check` passes and creates nothing, and that `serve` then works.
 func (i imitation) requireServes() *harness.Replica {
-	require.Empty(i.T, i.findings(check.Failure))
+	require.Empty(i.T, i.failures())
 	require.Nil(i.T, i.cluster.TopicInfo(i.Prefix+"payment"))
 	r, body := i.Start(), harness.Payment("p")
 	r.Expect(bridge.Published, "yuno", body)
 	r.Expect(bridge.Duplicate, "yuno", body)
-	require.Empty(i.T, i.findings(check.Failure))
+	require.Empty(i.T, i.failures())
 	return r
 }
 
@@ -171,7 +171,7 @@ func TestServeStartsOnAServiceLikeConfluentCloud(t *testing.T) {
 		return forbidding("unclean.leader.election.enable")(replication, settings)
 	})
 	i.Write("topics.yaml", harness.FewTopics+"defaults: {replication: 2}")
-	assert.Regexp(t, `payment cannot be created: change topics.yaml .*\(Topic replication factor must be 3\)`, i.findings(check.Failure))
+	assert.Regexp(t, `payment cannot be created: change topics.yaml .*\(Topic replication factor must be 3\)`, i.failures())
 
 	i.Write("topics.yaml", harness.FewTopics)
 	i.requireServes()
@@ -191,7 +191,7 @@ func TestADefaultThatCouldLoseEventsIsRefusedEvenWhereAPolicyForcesIt(t *testing
 		return reply, nil, asked.ValidateOnly
 	})
 	const fault = "payment has min.insync.replicas=1, not 2, so an event could be acknowledged with too few copies"
-	require.Contains(t, i.findings(check.Failure), fault)
+	require.Contains(t, i.failures(), fault)
 	requireFails(t, i.Run("serve"), fault)
 }
 
