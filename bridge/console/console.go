@@ -78,7 +78,7 @@ func (c *Console) answer(query func(context.Context, *session, url.Values) (any,
 			return err
 		}
 		if err != nil {
-			return echo.NewHTTPError(http.StatusBadGateway, describeError(err))
+			return echo.NewHTTPError(http.StatusBadGateway, "events cannot be read from Kafka: "+describeError(err))
 		}
 		return e.JSON(http.StatusOK, result)
 	}

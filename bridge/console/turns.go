@@ -2,15 +2,17 @@ package console
 
 import (
 	"context"
-	"errors"
+	"net/http"
 	"sync/atomic"
 	"time"
+
+	"github.com/labstack/echo/v4"
 )
 
 // turnWait is how long a request waits for a turn before it answers that it is queued.
 const turnWait = 2 * time.Second
 
-var errBusy = errors.New("the console is busy with other searches")
+var errBusy = echo.NewHTTPError(http.StatusTooManyRequests, "the console is busy with other requests; this one will be tried again")
 
 // turns bounds how many requests read Kafka at once, and so the memory and the
 // processor time that the console can take from deliveries.

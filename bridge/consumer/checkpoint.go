@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const (
@@ -19,8 +19,6 @@ const (
 	// commitGap is the least time between two commits of a partition.
 	commitGap     = 250 * time.Millisecond
 	commitTimeout = 5 * time.Second
-	// topicIDLabel begins a commit's metadata. Kafka stores it, so it can never change.
-	topicIDLabel = "topic-id="
 )
 
 // checkpoint records a partition's progress beside the handler: first in the
@@ -102,11 +100,10 @@ func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (er
 	return err
 }
 
-func (p *partition) commitMetadata() string { return topicIDLabel + p.cluster.topicIDs[p.place.Topic] }
+func (p *partition) commitMetadata() string {
+	return kafka.CommitMetadata(p.cluster.topicIDs[p.place.Topic])
+}
 
-// namesAnotherTopic takes a commit's metadata. A commit that names no topic, as
-// those of other clients and of tools do not, is believed.
 func (p *partition) namesAnotherTopic(metadata string) bool {
-	id, labelled := strings.CutPrefix(metadata, topicIDLabel)
-	return labelled && id != "" && metadata != p.commitMetadata()
+	return kafka.NamesAnotherTopic(metadata, p.cluster.topicIDs[p.place.Topic])
 }

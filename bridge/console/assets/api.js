@@ -20,7 +20,7 @@ export async function get(name, params, signal, timeout = 15000) {
     response = await fetch(url, { signal: AbortSignal.any([signal, AbortSignal.timeout(timeout)].filter(Boolean)) });
     text = await response.text();
   } catch {
-    throw new Error('hookbus does not answer');
+    throw new Error('the bridge does not answer');
   }
   if (response.ok) return JSON.parse(text);
   const isJSON = response.headers.get('Content-Type')?.includes('json');

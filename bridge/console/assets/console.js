@@ -60,7 +60,7 @@ function renderHeader(contact) {
 
 function renderLostContact() {
   if (!status && !contactError) return null;
-  return notice('bad', h('strong', 'Contact lost. '), sentence(contactError ?? 'hookbus does not answer'),
+  return notice('bad', h('strong', 'Contact lost. '), sentence(contactError ?? 'the bridge does not answer'),
     status && ` Its last answer was ${age(status.now)} ago, so nothing here is known to be current.`);
 }
 

@@ -61,7 +61,7 @@ export function concerns(status) {
   if (buffered(status)) add('warn', `${count(buffered(status), 'event waits', 'events wait')} in the outage buffer.`, backlog);
   if (status.buffer.error && redis[1] === 'good') add('warn', `The outage buffer is not working: ${status.buffer.error}.`, backlog);
   for (const topic of status.topics ?? []) {
-    if (topic.missing) add('bad', `The topic ${topic.name} does not exist.`);
+    if (topic.missing) add(topic.role === 'dead-letters' ? 'warn' : 'bad', `The topic ${topic.name} does not exist.`);
     if (topic.role === 'dead-letters' && topic.newest && secondsSince(topic.newest) < 3600) {
       add('warn', `${topic.name} has ${count(topic.records, 'dead letter')}, the newest from ${age(topic.newest)} ago.`, href('events', { topic: topic.name }));
     }

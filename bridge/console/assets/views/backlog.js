@@ -8,7 +8,7 @@ export class Backlog {
   title = 'Backlog';
 
   render(status) {
-    if (!status) return card('Backlog', null, empty('Unknown until hookbus answers.'));
+    if (!status) return card('Backlog', null, empty('Unknown until the bridge answers.'));
     return [renderBuffer(status.buffer), renderGroups(status), renderSetAside(status)];
   }
 }

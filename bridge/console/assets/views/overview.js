@@ -17,7 +17,7 @@ export class Overview extends EventList {
 
   render(status, current) {
     return [
-      status ? [renderConcerns(status), renderEndpoints(status), renderBacklog(status)] : card('Endpoints', null, empty('Unknown until hookbus answers.')),
+      status ? [renderConcerns(status), renderEndpoints(status), renderBacklog(status)] : card('Endpoints', null, empty('Unknown until the bridge answers.')),
       card('Latest events', [this.renderNews(current), h('a', { href: href('events') }, 'All events →')], super.render('No event has arrived yet.', latest)),
     ];
   }

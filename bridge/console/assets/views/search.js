@@ -50,7 +50,7 @@ function renderResource({ steps, current: index, certain, complete }, current, e
   const priced = event.amount ? event : steps.findLast(step => step.event.amount)?.event;
   const related = name => latest(name) && idLink(latest(name), 'search');
   const [label, tone] = !current ? ['Last known status', 'warn'] : !complete ? ['Latest status found so far', 'warn']
-    : !certain ? ['Last received; the order is unknown', 'warn'] : [event.status ? 'Current status' : 'Latest event', 'faint'];
+    : !certain ? ['May not be the latest; the order is unknown', 'warn'] : [event.status ? 'Current status' : 'Latest event', 'faint'];
   return h('section.card.resource', { 'data-key': `${event.source} ${event.family} ${event.subject ?? event.id}` },
     h('div.summary',
       h('div', h('div.faint.small', `${event.provider} ${event.family}`), h('h2', event.subject ? idLink(event.subject) : event.type)),
