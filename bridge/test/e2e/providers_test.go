@@ -113,6 +113,22 @@ func TestEveryDeclaredSampleIsPublishedOnceWholeAndRedacted(t *testing.T) {
 	}
 }
 
+func TestEveryDeclaredSampleAndALongBatchOutlastAnOutage(t *testing.T) {
+	d, at := declare(t, "buffer: {keys: "+anySecret+"}", everyDeclared()...), time.Now()
+	r, mended := refusing(d, "")
+	types := playSamples(t, r, at, sender.Answer{Status: 503, Buffered: true})
+	requireBuffered(t, r, "gocardless", gocardlessBatch(0, 600))
+	awaitBuffer(d, int64(len(types))+600, 0)
+
+	mended.Store(true)
+	awaitBuffer(d, 0, 0)
+	playSamples(t, r, at, sender.Answer{Status: 200, Outcome: bridge.Duplicate})
+	events := d.Events("all")
+	require.Len(t, events, len(types)+600)
+	require.Subset(t, attributeOf(events, func(e schema.Event) string { return e.Type + " " + string(e.Environment) }),
+		[]string{"shopify.orders/paid sandbox", "adyen.refund sandbox"}, "headers and outer values are stored too")
+}
+
 func gocardlessBatch(from, to int) string {
 	var items []string
 	for n := from; n < to; n++ {
@@ -135,7 +151,7 @@ func (c choosy) Publish(ctx context.Context, record bridge.Record) error {
 }
 
 func TestAHalfPublishedBatchIsRefusedAndItsRetryPublishesTheRest(t *testing.T) {
-	d, refuse := declare(t, "", "gocardless"), new(atomic.Bool)
+	d, refuse := declare(t, noBuffer, "gocardless"), new(atomic.Bool)
 	r := d.Start(func(p *bridge.Pipeline) { p.Publisher = choosy{p.Publisher, refuse} })
 	refuse.Store(true)
 	require.Equal(t, http.StatusServiceUnavailable, r.Post("gocardless", gocardlessBatch(0, 600)).Status)
@@ -143,7 +159,7 @@ func TestAHalfPublishedBatchIsRefusedAndItsRetryPublishesTheRest(t *testing.T) {
 	require.Less(t, r.Metric(`hookbus_batch_size_count{server="kafka"}`), 270.0, "items share their round trips")
 
 	refuse.Store(false)
-	require.Equal(t, http.StatusOK, r.Post("gocardless", gocardlessBatch(0, 600)).Status)
+	r.Expect(bridge.Published, "gocardless", gocardlessBatch(0, 600))
 	r.Expect(bridge.Published, "gocardless", gocardlessBatch(590, 610))
 	r.Expect(bridge.Duplicate, "gocardless", gocardlessBatch(300, 605))
 	r.Expect(bridge.Acknowledged, "gocardless", gocardlessBatch(0, 0))
