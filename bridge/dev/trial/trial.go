@@ -4,7 +4,6 @@ package trial
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
@@ -91,7 +90,7 @@ func load(provider *bridge.Provider, paths []string) (requests []sender.Step, er
 		return requests, nil
 	}
 	for _, eventType := range provider.Catalog {
-		request := sender.SampleStep(provider, bridge.Sample{Name: eventType.Name, Time: time.Now()})
+		request := sender.SampleStep(provider, bridge.Sample{Name: eventType.Name})
 		request.Name = "sample"
 		requests = append(requests, request)
 	}
