@@ -15,6 +15,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/binding/format"
 	cloudevents "github.com/cloudevents/sdk-go/v2/event"
+	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge"
@@ -39,6 +40,9 @@ func example(t *testing.T, d *harness.Deployment, file, group string, env []stri
 	argv := []string{clients + "/python/bin/python", "-B", path, d.Kafka.Brokers[0], group}
 	if strings.HasSuffix(file, ".java") {
 		argv = append([]string{"java", "-XX:TieredStopAtLevel=1", "-cp", clients + "/java/*"}, argv[2:]...)
+	}
+	if strings.HasSuffix(file, ".js") {
+		argv, env = append([]string{"node"}, argv[2:]...), append(env, "NODE_PATH="+clients+"/node-examples/node_modules")
 	}
 	for _, topic := range topics {
 		argv = append(argv, d.Prefix+topic)
@@ -83,16 +87,28 @@ func TestTheGoSDKDecodesEveryKindOfRecord(t *testing.T) {
 	require.Equal(t, want, got)
 }
 
-func TestTheJavaAndPythonExamplesDecodeEveryKindOfRecord(t *testing.T) {
+func TestTheExampleConsumersDecodeEveryKindOfRecord(t *testing.T) {
 	d := deploy(t, "")
 	want := oneOfEach(d)
-	for _, file := range []string{"java/Consume.java", "python/consume.py"} {
+	for _, file := range []string{"java/Consume.java", "python/consume.py", "node/consume.js"} {
 		consumer := example(t, d, file, servers.Unique(), nil, "payment", "rest", "quarantine")
 		for _, line := range want {
 			awaitOutput(t, consumer, line+"\n")
 		}
 		consumer.Stop(os.Kill)
 	}
+}
+
+func TestKafkaConnectsConverterReadsEveryKindOfRecordWithoutSchemas(t *testing.T) {
+	d, classPath := deploy(t, ""), servers.KafkaClassPath(t)
+	want := oneOfEach(d)
+	var records strings.Builder
+	for _, topic := range []string{"payment", "rest", "quarantine"} {
+		servers.EachRecord(t, d.Kafka, d.Prefix+topic, func(record kafkago.Message) { fmt.Fprintf(&records, "%s\n", record.Value) })
+	}
+	converted := output(t, "", "java", "-XX:TieredStopAtLevel=1", "-cp", classPath, "testdata/Convert.java", d.Write("records", records.String()))
+	require.Contains(t, converted, `JsonConverter with schemas.enable requires "schema" and "payload" fields`)
+	require.Contains(t, converted, strings.Join(want, "\n"))
 }
 
 func TestTheLedgerExamplePostsEachTransactionOnce(t *testing.T) {
