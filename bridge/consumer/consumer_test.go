@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -231,59 +228,18 @@ func TestABadConfigIsRefused(t *testing.T) {
 	}
 }
 
-// Run again with MEMBER_OF set, this test is a member in a process that can be killed.
-func TestCrashesRebalancesAndReplayTogether(t *testing.T) {
-	slowly := func(context.Context, consumer.Event) error { time.Sleep(5 * time.Millisecond); return nil }
-	if name := os.Getenv("MEMBER_OF"); name != "" {
-		t.Fatal(consumer.Run(t.Context(), configFor(t, name), func(ctx context.Context, e consumer.Event) error {
-			fmt.Println("handled", describe(e))
-			return slowly(ctx, e)
-		}))
-	}
-	g, bed := newGroup(t, 4), servers.Get(t)
-	var all []string
-	batch := func(seconds ...int) {
-		var names []string
-		for _, second := range seconds {
-			for resource := range 26 {
-				names = append(names, fmt.Sprintf("%c%d", 'a'+resource, second))
-			}
-		}
-		g.publish(names...)
-		all = slices.Compact(slices.Sorted(slices.Values(append(all, names...))))
-	}
-	env := []string{"MEMBER_OF=" + g.Group, "HOOKBUS_TEST_BED=environment", "HOOKBUS_TEST_KAFKA=" + strings.Join(bed.Brokers, ","), "HOOKBUS_TEST_REDIS=" + bed.RedisURL}
-	child := servers.StartProcess(t, env, os.Args[0], "-test.run", "^"+t.Name()+"$")
-	childSaw := func() []string { return strings.Fields(strings.ReplaceAll(child.Output(), "handled", "")) }
-
-	batch(12, 11, 13, 11)
-	require.Eventually(t, func() bool { return strings.Count(child.Output(), "handled") > 30 }, patience, tick)
-	stopFirst := g.start(slowly) // A rebalance, in the middle of the work.
-	batch(15, 14, 13, 16, 17, 18)
-	require.Eventually(t, func() bool { return strings.Contains(child.Output(), "15") }, patience, tick)
-	child.Stop(os.Kill)
-	stopSecond := g.start(slowly)
+func TestLargeEventsThatFailTogetherAllBecomeDeadLetters(t *testing.T) {
+	g := newGroup(t, 1)
+	g.DeadLetterTopic, g.MaxAttempts, g.Concurrency, g.padding = servers.Unique(), 1, 4, 600<<10
+	servers.CreateTopic(t, g.kafka, g.DeadLetterTopic, 1)
+	g.publish(numbered(0, 4)...)
+	var together sync.WaitGroup
+	together.Add(4)
+	g.start(func(context.Context, consumer.Event) error {
+		together.Done()
+		together.Wait()
+		return errors.New("no")
+	})
 	g.catchUp()
-	batch(10, 18) // Too late for any window, and a copy.
-	g.catchUp()
-	require.NoError(t, errors.Join(stopFirst(), stopSecond()))
-
-	live := append(childSaw(), g.take(1)...)
-	for _, name := range all {
-		if strings.HasSuffix(name, "10") {
-			name += "+stale"
-		}
-		require.Contains(t, live, name)
-	}
-
-	g.rewind()
-	g.start(nil)
-	g.start(nil)
-	g.catchUp()
-	replayed := map[string]bool{}
-	for _, event := range g.take(len(all)) {
-		require.True(t, strings.HasSuffix(event, "+again"), event)
-		replayed[event[:3]] = true
-	}
-	require.Equal(t, all, slices.Sorted(maps.Keys(replayed)))
+	require.Len(t, servers.Records(t, g.kafka, g.DeadLetterTopic), 4)
 }

@@ -32,13 +32,21 @@ func (p *partition) settle(ctx context.Context, it *sequence.Item) (handled bool
 		TraceParent: headers.Get(it.Headers, "traceparent"), DeadLetter: it.DeadLetter,
 		Stale: it.Stale, UnknownOrder: it.UnknownOrder, Redelivered: it.Redelivered,
 	}
-	if err = p.call(ctx, event); err == nil {
-		return true, nil
-	}
-	p.retrying.Add(1)
-	defer p.retrying.Add(-1)
 	wait := pause.Backoff{Next: p.Backoff, Max: max(p.Backoff, maxBackoff)}
 	for attempt := 1; ctx.Err() == nil; attempt++ {
+		if err := p.pulse.check(); err != nil {
+			return false, err
+		}
+		if err = p.call(ctx, event); err == nil {
+			return true, nil
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		if attempt == 1 {
+			p.retrying.Add(1)
+			defer p.retrying.Add(-1)
+		}
 		p.reportFailure(it, attempt, err)
 		if p.DeadLetterTopic != "" && attempt == p.MaxAttempts {
 			return false, p.sendDeadLetter(ctx, it, err)
@@ -47,12 +55,6 @@ func (p *partition) settle(ctx context.Context, it *sequence.Item) (handled bool
 			pause.For(ctx, max(min(delayed.delay, maxRetryAfter), p.Backoff))
 		} else {
 			wait.Wait(ctx)
-		}
-		if ctx.Err() != nil {
-			break
-		}
-		if err = p.call(ctx, event); err == nil {
-			return true, nil
 		}
 	}
 	return false, ctx.Err()
@@ -109,6 +111,10 @@ func (p *partition) handleCorrupt(ctx context.Context, it *sequence.Item) error 
 // sendDeadLetter copies a record as it is, with headers that say why and from where.
 func (p *partition) sendDeadLetter(ctx context.Context, it *sequence.Item, cause error) error {
 	letter := DeadLetter{Error: cause.Error(), Group: p.Group, Topic: it.Topic, Partition: it.Partition, Offset: it.Offset}
+	if err := p.deadLetterTurn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer p.deadLetterTurn.Release(1)
 	err := p.persist(ctx, "writing a dead letter", func() error {
 		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
 		defer cancel()

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
@@ -26,7 +27,10 @@ type session struct {
 	client *kgo.Client
 	// cluster is set before the group is joined.
 	cluster cluster
+	pulse   *pulse
 	end     context.CancelCauseFunc
+	// deadLetterTurn lets one letter be written at a time, as a batch of them could exceed the topic's limit.
+	deadLetterTurn *semaphore.Weighted
 }
 
 // runSession returns why the session ended.
@@ -35,7 +39,7 @@ func runSession(ctx context.Context, m *member) error {
 	defer end(nil)
 	clientCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	s := &session{member: m, end: end}
+	s := &session{member: m, pulse: newPulse(m.SessionTimeout), end: end, deadLetterTurn: semaphore.NewWeighted(1)}
 	var err error
 	connection := kafka.Connection{Brokers: m.Brokers, TLS: m.TLS, SASL: m.SASL}
 	if s.client, err = connection.NewClient(kafka.ConsumerID, append(s.options(ctx), kgo.WithContext(clientCtx))...); err != nil {
@@ -43,6 +47,7 @@ func runSession(ctx context.Context, m *member) error {
 	}
 
 	var watching sync.WaitGroup
+	watching.Go(func() { end(s.pulse.run(ctx)) })
 	if err = s.subscribe(ctx); err != nil {
 		end(err)
 	} else {
