@@ -4,6 +4,7 @@ package embedded
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"fmt"
 	"net"
@@ -13,13 +14,16 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/gofrs/flock"
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
 
 // Servers is a running broker and Redis.
 type Servers struct {
-	kafka *kfake.Cluster
-	redis *miniredis.Miniredis
-	lock  *flock.Flock
+	kafka     *kfake.Cluster
+	redis     *miniredis.Miniredis
+	lock      *flock.Flock
+	stopClock context.CancelFunc
 }
 
 // Start runs the broker on kafkaAddress and Redis on a free loopback port. The
@@ -50,8 +54,20 @@ func Start(kafkaAddress, dataDir string) (_ *Servers, err error) {
 	if s.redis, err = miniredis.Run(); err != nil {
 		return nil, fmt.Errorf("embedded Redis: %w", err)
 	}
-	s.redis.ClockTTL(true) // Without it, no lease would ever end.
+	ctx, stop := context.WithCancel(context.Background())
+	s.stopClock = stop
+	go s.expireKeys(ctx)
 	return s, nil
+}
+
+// expireKeys moves Redis's clock, without which no lease would ever end. Its own
+// ClockTTL sorts every key at every command, and times out at a few thousand.
+func (s *Servers) expireKeys(ctx context.Context) {
+	for last, wait := time.Now(), time.Duration(0); pause.For(ctx, max(wait, 10*time.Millisecond)); {
+		now := time.Now()
+		s.redis.FastForward(now.Sub(last))
+		last, wait = now, min(20*time.Since(now), time.Second)
+	}
 }
 
 // Brokers returns the broker's address.
@@ -63,6 +79,7 @@ func (s *Servers) RedisURL() string { return "redis://" + s.redis.Addr() }
 // Close stops both servers.
 func (s *Servers) Close() {
 	if s.redis != nil {
+		s.stopClock()
 		s.redis.Close()
 	}
 	if s.kafka != nil {
