@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -62,12 +61,10 @@ func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []str
 		if err != nil {
 			return err
 		}
-		out := &output{Writer: c.stdout}
-		c.stdout = out
 		if err = run(cmd, args, setup); errors.Is(err, syscall.ECONNREFUSED) && c.file == "" {
 			return fmt.Errorf("%w\nStart `hookbus dev`, or point this command elsewhere with --config", err)
 		}
-		return cmp.Or(err, out.err)
+		return err
 	}
 	return cmd
 }

@@ -101,11 +101,11 @@ func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	setup := p.server.Setup()
-	names, base := slices.Sorted(maps.Keys(setup.Endpoints)), baseURL(setup, p.server.Address())
+	names, base := slices.Sorted(maps.Keys(setup.Endpoints)), setup.BaseURL(p.server.Address())
 	p.say("hookbus dev is ready")
 	p.say("")
 	for _, name := range names {
-		p.say("  %-9s %s", name, endpointURL(base, name))
+		p.say("  %-9s %s", name, config.EndpointURL(base, name))
 	}
 	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], dataDir)
 	p.say("  %-9s http://%s/", "console", p.server.AdminAddress())

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +62,7 @@ func (c *cli) forward() *cobra.Command {
 }
 
 // resolve completes the library's configuration.
-func (f *forwardFlags) resolve(setup *config.Setup) (err error) {
+func (f *forwardFlags) resolve(setup *config.Setup) error {
 	switch {
 	case f.Group == "" || len(f.Topics) == 0:
 		return errors.New("neither --group nor --topic may be empty")
@@ -72,25 +71,7 @@ func (f *forwardFlags) resolve(setup *config.Setup) (err error) {
 	}
 	f.Brokers, f.TLS, f.SASL = setup.Kafka.Brokers, setup.Kafka.TLS, setup.Kafka.SASL
 	f.Window = cmp.Or(f.Window, -1) // To the library, zero is the default.
-	if f.Topics, err = setup.Topics.Choose(f.Topics); err != nil {
-		return err
-	}
-	for _, topic := range setup.Topics {
-		if slices.Contains(f.Topics, topic.Name) { // The group remembers an event for as long as it can be replayed.
-			f.Remember = max(f.Remember, topic.Retention, 30*24*time.Hour)
-		}
-	}
-	if f.DeadLetterTopic == "" {
-		return nil
-	}
-	chosen, err := setup.Topics.Choose([]string{f.DeadLetterTopic})
-	if err != nil {
-		return err
-	}
-	if f.DeadLetterTopic = chosen[0]; slices.Contains(setup.Topics.Routed().Names(), f.DeadLetterTopic) {
-		return fmt.Errorf("--dead-letter-topic: the bridge publishes to %s; give a topic of the group's own", f.DeadLetterTopic)
-	}
-	return nil
+	return forward.ChooseTopics(&f.Config, setup.Topics)
 }
 
 func (c *cli) runForward(ctx context.Context, f *forwardFlags, setup *config.Setup) error {

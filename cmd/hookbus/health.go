@@ -1,11 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"net/http"
-	"time"
-
 	"github.com/spf13/cobra"
+
+	"github.com/hookbus/hookbus/bridge/server"
 )
 
 func (c *cli) health() *cobra.Command {
@@ -18,13 +16,8 @@ func (c *cli) health() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			response, err := (&http.Client{Timeout: 3 * time.Second}).Get("http://" + local(loaded.Admin.Listen) + "/readyz")
-			if err != nil {
+			if err := server.Probe(cmd.Context(), loaded.Admin.Listen); err != nil {
 				return err
-			}
-			defer response.Body.Close()
-			if response.StatusCode != http.StatusOK {
-				return fmt.Errorf("not ready: /readyz answered %d", response.StatusCode)
 			}
 			c.say("ready")
 			return nil

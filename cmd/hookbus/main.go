@@ -1,7 +1,8 @@
-// Command hookbus receives Yuno and Paylead webhooks and publishes them to Kafka.
+// Command hookbus receives webhooks and publishes them to Kafka.
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,29 +23,61 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode int) {
-	c := &cli{stdout: stdout, stderr: stderr}
+	result := &output{Writer: stdout}
+	c := &cli{stdout: result, stderr: stderr}
 	defer c.closeOutputs()
+	root := c.root()
+	understood := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		understood = err == nil
+		return err
+	}
+	root.SetArgs(args)
+	root.SetOut(result)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err != nil && !understood:
+		err = fmt.Errorf("%w\nUsage: %s\nRun `%s --help` for more", err, cmd.UseLine(), cmd.CommandPath())
+	case err == nil && c.outputs == nil: // A service does not fail for what it could not print.
+		err = result.err
+	}
+	if err == nil {
+		return 0
+	}
+	prefix := "hookbus: "
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			fmt.Fprintln(c.stderr, prefix+printable(line))
+		}
+		prefix = "  "
+	}
+	return 1
+}
+
+func (c *cli) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "hookbus",
-		Short:         "Receives Yuno and Paylead webhooks and publishes them to Kafka as CloudEvents",
+		Use:   "hookbus",
+		Short: "Receives webhooks, verifies them and publishes them to Kafka as CloudEvents",
+		Example: `  hookbus dev                           # try it, with no Kafka or Redis to install
+  hookbus send yuno payment.purchase    # in another terminal`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringVar(&c.file, "config", os.Getenv("HOOKBUS_CONFIG"), "configuration `file`")
-	root.AddCommand(
-		c.serve(), c.dev(), c.send(), c.forward(), c.tail(), c.trace(), c.replay(), c.redeliver(), c.lag(), c.redrive(), c.buffer(),
-		c.topics(), c.check(), c.providers(), c.verify(), c.register(), c.health(), c.version(),
-	)
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
-		prefix := "hookbus: "
-		for line := range strings.Lines(err.Error()) {
-			fmt.Fprintln(c.stderr, prefix+printable(strings.TrimRight(line, "\n")))
-			prefix = "  "
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
-		return 1
 	}
-	return 0
+	group("Run", c.serve(), c.dev(), c.forward())
+	group("Set up and test", c.check(), c.topics(), c.providers(), c.register(), c.send(), c.verify())
+	group("Inspect", c.tail(), c.trace(), c.lag(), c.buffer(), c.health())
+	group("Recover", c.replay(), c.redeliver(), c.redrive())
+	root.AddCommand(c.version())
+	return root
 }

@@ -56,7 +56,7 @@ func (c *cli) register() *cobra.Command {
 		if api.Client, err = yunoapi.New(host, publicKey, privateKey); err != nil {
 			return fmt.Errorf("--api: %w", err)
 		}
-		webhook.Name, webhook.URL, webhook.Auth = cmp.Or(webhook.Name, "hookbus-"+endpoint.Name), endpointURL(webhook.URL, endpoint.Name), options.Options
+		webhook.Name, webhook.URL, webhook.Auth = cmp.Or(webhook.Name, "hookbus-"+endpoint.Name), config.EndpointURL(webhook.URL, endpoint.Name), options.Options
 		plan, err := api.Plan(cmd.Context(), webhook)
 		if err == nil && execute {
 			err = api.Execute(cmd.Context(), plan)

@@ -34,7 +34,7 @@ func (c *cli) replay() *cobra.Command {
 	flags.StringVar(&f.undo, "undo", "", "go back to the offsets that an earlier replay saved in this `file`")
 	flags.StringVar(&f.save, "save", "", "`file` in which to save the old offsets (default: a new one here)")
 	flags.BoolVar(&f.execute, "execute", false, "make the change; without it, only show it")
-	cmd.MarkFlagsOneRequired("group")
+	_ = cmd.MarkFlagRequired("group") // The flag exists.
 	cmd.MarkFlagsOneRequired("to", "undo")
 	cmd.MarkFlagsMutuallyExclusive("to", "undo")
 	cmd.MarkFlagsMutuallyExclusive("topic", "undo")

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -20,7 +18,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/provider"
-	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
 type sendFlags struct {
@@ -175,7 +172,7 @@ func (f *sendFlags) sender(setup *config.Setup, endpoint *bridge.Endpoint) (*sen
 	if err != nil {
 		return nil, err
 	}
-	target := endpointURL(cmp.Or(f.url, baseURL(setup, setup.Config.Listen)), endpoint.Name)
+	target := config.EndpointURL(cmp.Or(f.url, setup.BaseURL(setup.Config.Listen)), endpoint.Name)
 	return &sender.Sender{URL: target, Auth: setup.Auth[endpoint.Name], Client: client, Header: header}, nil
 }
 
@@ -185,30 +182,6 @@ func (f *sendFlags) header() (http.Header, error) {
 		return nil, fmt.Errorf("--header: %w", err)
 	}
 	return header, nil
-}
-
-// local returns the address at which this machine reaches a listener.
-func local(listen string) string {
-	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		return net.JoinHostPort("127.0.0.1", port)
-	}
-	return listen
-}
-
-func baseURL(setup *config.Setup, listen string) string {
-	if setup.Receiver.TLS != nil {
-		return "https://" + local(listen)
-	}
-	return "http://" + local(listen)
-}
-
-// endpointURL adds an endpoint's path to a URL that has none.
-func endpointURL(base, name string) string {
-	if u, err := url.Parse(base); err == nil && strings.Trim(u.Path, "/") == "" {
-		return u.JoinPath(receiver.Prefix, name).String()
-	}
-	return base
 }
 
 func (c *cli) listEvents(providers provider.List, args []string) error {

@@ -59,7 +59,8 @@ func (c *cli) topics() *cobra.Command {
 	apply.Flags().BoolVar(&addPartitions, "add-partitions", false, "add partitions, though a resource's new events then leave its old ones' partition")
 	apply.Flags().BoolVar(&shortenRetention, "shorten-retention", false, "shorten retention, though Kafka then deletes the older events")
 
-	cmd := &cobra.Command{Use: "topics", Short: "Compare the cluster with topics.yaml, and bring it in line"}
+	cmd := &cobra.Command{Use: "topics", Short: "Compare Kafka's topics with the declared ones, and correct them", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // Without it, a misspelt subcommand would succeed.
 	cmd.AddCommand(plan, apply)
 	return cmd
 }

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge/test/harness"
+	"github.com/hookbus/hookbus/bridge/test/servers"
+	"github.com/hookbus/hookbus/schema"
+)
+
+func TestASentEventReachesEveryCommandThatReads(t *testing.T) {
+	t.Setenv("GOMEMLIMIT", "off") // Or serve would limit the whole test process.
+	d := harness.New(t, "")
+	t.Setenv("HOOKBUS_CONFIG", d.File)
+	serve := start(t, "serve")
+	url, admin := "http://"+serve.await(`"msg":"ready","listen":"(.*?)"`), serve.await(`"admin":"(.*?)"`)
+	require.Equal(t, "ready\n", succeeds(t, "health", "--admin-listen", admin))
+
+	require.Regexp(t, "^200 published .*\n200 duplicate .*\n$", succeeds(t, "send", "yuno", "payment.purchase", "--id", "p1", "--retry", "--url", url))
+	require.Regexp(t, `^\S+ \S+ +yuno.payment.purchase +p1 +SUCCEEDED .*\n$`, succeeds(t, "tail", "--since", "1h", "--follow=false"))
+	event, err := schema.Decode([]byte(succeeds(t, "trace", "p1", "--json")))
+	require.NoError(t, err)
+	require.Equal(t, "p1", event.Subject)
+	fails(t, `no event is about "p2"`, "trace", "p2")
+	require.Regexp(t, `\nyuno +0 `, succeeds(t, "buffer"))
+	require.Contains(t, succeeds(t, "redrive"), "0 recognised, 0 not.")
+
+	var received servers.Log
+	handler := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(&received, r.Body) }))
+	t.Cleanup(handler.Close)
+	group := servers.Unique()
+	flags := []string{"forward", "--group", group, "--topic", "payment", "--url", handler.URL, "--window", "0"}
+	fails(t, "--max-attempts needs --dead-letter-topic", append(flags, "--max-attempts", "2")...)
+	fails(t, "the bridge publishes to "+d.Prefix+"rest", append(flags, "--dead-letter-topic", "rest")...)
+	forward := start(t, flags...)
+	require.Eventually(t, func() bool { return strings.Contains(received.String(), event.ID) }, harness.Patience, harness.Tick)
+	require.Zero(t, forward.stop())
+
+	require.Regexp(t, group+` +\S+payment +0 `, succeeds(t, "lag", "--group", group))
+	require.Contains(t, succeeds(t, "replay", "--group", group, "--to", "earliest"), "1 events come again, and 0 are skipped.\nNothing was changed")
+	require.Zero(t, serve.stop())
+}
+
+func TestHealthFailsUnlessTheBridgeIsReady(t *testing.T) {
+	draining := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	address := draining.Listener.Addr().String()
+	fails(t, "not ready: /readyz answered 503", "health", "--admin-listen", address)
+	draining.Close()
+	fails(t, "connection refused", "health", "--admin-listen", address)
+}
+
+func TestDevShowsWarningsThatMatterAndNoOthers(t *testing.T) {
+	file := write(t, "hookbus.yaml", "{listen: '127.0.0.1:0', admin: {listen: '127.0.0.1:0'}}")
+	dev := start(t, "dev", "--config", file, "--kafka-listen", "127.0.0.1:0", "--data-dir", t.TempDir())
+	url := dev.await(`--url (\S+)`)
+	t.Setenv("HOOKBUS_YUNO_HMAC_SECRET", harness.Secret)
+	fails(t, "did not take the delivery", "send", "yuno", "payment.purchase", "--url", url)
+	dev.await(`rejected +/webhooks/yuno`)
+
+	require.NoError(t, os.WriteFile(file+".new", []byte("{listen: '127.0.0.1:0', admin: {listen: '127.0.0.1:0'}, kafka: {timeout: 1s}}"), 0o600))
+	require.NoError(t, os.Rename(file+".new", file))
+	dev.await(`some changes take a restart.*kafka.timeout`)
+	require.Zero(t, dev.stop())
+	require.Equal(t, 1, strings.Count(dev.output.String(), "WARN"))
+}
