@@ -45,9 +45,17 @@ func describe(ctx context.Context, t *testing.T, conn kafka.Connection, options 
 
 func TestABrokerThatSaysNothingIsReportedAndTheNextIsUsed(t *testing.T) {
 	t.Parallel()
-	silent, reports := silentBroker(t), make(chan error, 10)
+	silent, reports := silentBroker(t), make(chan error, 1)
 	conn := kafka.Connection{Brokers: append([]string{silent}, startCluster(t).ListenAddrs()...), SASL: user}
-	require.NoError(t, describe(t.Context(), t, conn, kafka.OnConnect(func(err error) { reports <- err })))
+	onFailure := kafka.OnConnect(func(err error) {
+		if err != nil && len(reports) == 0 {
+			reports <- err
+		}
+	})
+	for tries := 0; len(reports) == 0; tries++ { // A client begins with a broker chosen at random.
+		require.Less(t, tries, 100)
+		require.NoError(t, describe(t.Context(), t, conn, onFailure))
+	}
 	first := <-reports
 	require.EqualError(t, first, "kafka "+silent+": the broker accepted the connection, but sent nothing for 3s")
 	require.True(t, kafka.Temporary(first))
