@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
 	"github.com/hookbus/hookbus/schema"
@@ -23,22 +24,36 @@ var ErrOverloaded = errors.New("too many bytes are in flight")
 // given size can become: its base64 copy, the longest envelope, and framing.
 func MaxRecord(body int) int { return base64.StdEncoding.EncodedLen(body) + 16<<10 }
 
-// maxSideBySide is how many events of a batch wait at once, and so share their
-// round trips to Redis and Kafka. It bounds the goroutines of one request.
-const maxSideBySide = 500
+// Each event of a batch that waits side by side with the others, and so shares their
+// round trips to Redis and Kafka, costs a goroutine.
+const (
+	maxSideBySide    = 500
+	maxSideBySideAll = 2500 // in all requests together
+)
 
 // Ingest publishes the events that Kafka does not have yet, side by side, and
 // returns a result for each. It settles their Dedupe attribute, and uses none of
 // their bytes after it has returned. ctx must have a deadline.
 func (p *Pipeline) Ingest(ctx context.Context, events []Event) []Result {
 	results := make([]Result, len(events))
-	if len(events) == 1 {
-		results[0] = p.ingest(ctx, &events[0])
+	if len(events) <= 1 {
+		for i := range events {
+			results[i] = p.ingest(ctx, &events[i])
+		}
 		return results
 	}
+	p.prepare.Do(func() { p.sideBySide = semaphore.NewWeighted(maxSideBySideAll) })
+	workers := int64(min(len(events), maxSideBySide))
+	if p.sideBySide.Acquire(ctx, workers) != nil {
+		for i := range events {
+			results[i] = Result{Event: &events[i]}.with(Unavailable, ErrOverloaded)
+		}
+		return results
+	}
+	defer p.sideBySide.Release(workers)
 	var all sync.WaitGroup
 	var taken atomic.Int64
-	for range min(len(events), maxSideBySide) {
+	for range workers {
 		all.Go(func() {
 			for i := taken.Add(1) - 1; i < int64(len(events)); i = taken.Add(1) - 1 {
 				results[i] = p.ingest(ctx, &events[i])

@@ -6,8 +6,11 @@ package bridge
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // Pipeline turns requests into Kafka records. It is safe for concurrent use.
@@ -25,7 +28,9 @@ type Pipeline struct {
 	// MaxWaiting bounds the memory of the events that wait for Redis or Kafka.
 	MaxWaiting int64
 
-	waiting atomic.Int64
+	waiting    atomic.Int64
+	prepare    sync.Once
+	sideBySide *semaphore.Weighted
 }
 
 // Deliver takes one request through the three steps. It does not end early when
