@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,10 @@ func TestTheSizeIsRedissOwnMemory(t *testing.T) {
 			stored, refusal := w.fill(endpoint, math.MaxInt64)
 			require.ErrorIs(t, refusal, ErrFull)
 			require.GreaterOrEqual(t, stored*(int64(usual.Max)/size), least)
-			require.InEpsilon(t, w.row(endpoint).Bytes, usedMemory(t, client)-before, 0.15)
+			// The estimate suits Redis 7. Valkey takes less.
+			ratio := float64(usedMemory(t, client)-before) / float64(w.row(endpoint).Bytes)
+			t.Logf("%d events, in %.2f of the estimate", stored, ratio)
+			require.InDelta(t, 0.9, ratio, 0.2)
 			require.NoError(t, client.FlushAll(t.Context()).Err())
 		})
 	}
@@ -96,13 +100,16 @@ func TestTheDocumentedACLIsEnoughAndEachMissingRightIsNamed(t *testing.T) {
 	require.NoError(t, w.CheckRights(t.Context()))
 	require.Zero(t, admin.DBSize(t.Context()).Val())
 
-	for _, right := range rule {
-		if strings.HasPrefix(right, "+") && !slices.Contains([]string{"+set", "+get", "+info"}, right) {
-			grant(append(slices.Clone(rule), "-"+right[1:])...)
-			err := w.CheckRights(t.Context())
-			require.ErrorIs(t, err, ErrRefused, right)
-			require.ErrorContains(t, err, right[1:])
-		}
+	commands := []string{"eval", "zcard"}
+	for _, call := range regexp.MustCompile(`redis\.call\('(\w+)'`).FindAllStringSubmatch(commonScript+storeScript+takeScript+settleScript, -1) {
+		commands = append(commands, strings.ToLower(call[1]))
+	}
+	require.Contains(t, commands, "hset")
+	for _, command := range commands {
+		grant(append(slices.Clone(rule), "-"+command)...)
+		err := w.CheckRights(t.Context())
+		require.ErrorIs(t, err, ErrRefused, command)
+		require.ErrorContains(t, err, command)
 	}
 
 	grant(append(slices.Clone(rule), "-hset")...)
