@@ -49,12 +49,11 @@ func signedWith(t *testing.T, value secret.Value) func(*http.Request) {
 }
 
 // open sends the start of a request, and leaves it there.
-func open(t *testing.T, address, text string) net.Conn {
+func open(t *testing.T, address, text string) {
 	conn, err := net.Dial("tcp", address)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	_, _ = io.WriteString(conn, text) // The bridge may have closed it already.
-	return conn
 }
 
 func TestIdleConnectionsCannotUseUpTheDescriptors(t *testing.T) {
