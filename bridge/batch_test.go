@@ -1,0 +1,58 @@
+package bridge_test
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
+)
+
+// gate holds every record until it is opened.
+type gate struct {
+	bridge.Publisher
+	held atomic.Int64
+	open chan struct{}
+}
+
+func (g *gate) Publish(context.Context, bridge.Record) error {
+	g.held.Add(1)
+	<-g.open
+	return nil
+}
+
+func TestBatchesTakeTurnsOnceEnoughItemsWait(t *testing.T) {
+	sendgrid, err := provider.BuiltIn.Named("sendgrid")
+	require.NoError(t, err)
+	endpoint := &bridge.Endpoint{Name: "s", Provider: sendgrid, Families: map[string][]bridge.Route{bridge.FamilyOther: {{Topic: "t"}}}}
+	body := []byte("[" + strings.Repeat(`{"event":"open"},`, 599) + `{"event":"open"}]`)
+	synctest.Test(t, func(t *testing.T) {
+		kafka := &gate{open: make(chan struct{})}
+		pipeline := &bridge.Pipeline{Publisher: kafka, MaxWaiting: 64 << 20}
+		ingest := func(limit time.Duration, want bridge.Outcome) {
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
+			defer cancel()
+			results := pipeline.Ingest(ctx, endpoint.Events(nil, body))
+			assert.Equal(t, []bridge.Outcome{want, want}, []bridge.Outcome{results[0].Outcome, results[599].Outcome})
+		}
+		var all sync.WaitGroup
+		for range 7 {
+			all.Go(func() { ingest(time.Hour, bridge.Published) })
+		}
+		synctest.Wait()
+		ingest(time.Second, bridge.Unavailable)
+		assert.EqualValues(t, 2500, kafka.held.Load())
+
+		close(kafka.open)
+		all.Wait()
+		assert.EqualValues(t, 7*600, kafka.held.Load())
+	})
+}
