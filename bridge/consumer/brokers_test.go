@@ -76,7 +76,7 @@ func (p *pair) group(t *testing.T, first ...string) *group {
 	name := servers.Unique()
 	servers.CreateTopic(t, p.Connection, name, 1)
 	g := groupOn(t, p.Connection, name)
-	g.Brokers, g.SASL = append(first, p.sasl[:]...), plain.Mechanism{Username: "reader", Password: "secret"}
+	g.Brokers, g.SASL = slices.Concat(first, p.sasl[:]), plain.Mechanism{Username: "reader", Password: "secret"}
 	g.SessionTimeout, g.Monitor = 30*time.Second, new(consumer.Monitor)
 	return g
 }
