@@ -56,11 +56,11 @@ func (m redisMemory) open(ctx context.Context, place Place) (scope, error) {
 	}
 	pipeline := m.client.Pipeline()
 	pipeline.SetNX(ctx, s.ownerKey, place.TopicID, m.lifetime)
-	owner := pipeline.Get(ctx, s.ownerKey)
+	owner := pipeline.MGet(ctx, s.ownerKey) // The documented ACL allows no GET.
 	if _, err := pipeline.Exec(ctx); err != nil {
 		return nil, err
 	}
-	if s.ownerTopic = owner.Val(); s.ownerTopic != place.TopicID {
+	if s.ownerTopic, _ = owner.Val()[0].(string); s.ownerTopic != place.TopicID {
 		s.prefix = prefixOf(place)
 	}
 	return s, nil
