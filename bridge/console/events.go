@@ -49,8 +49,7 @@ func listEvents(ctx context.Context, s *session, query url.Values) (any, error) 
 	total := w.left()
 	for p := (pace{began: time.Now()}); !w.done() && p.timeLeft() && err == nil; {
 		err = w.read(func(unread []read.Span, v visitor) ([]read.Span, error) {
-			chunks := p.next(unread)
-			return chunks, s.scan(ctx, r, chunks, v)
+			return p.read(ctx, s, r, unread, v)
 		})
 	}
 	if err != nil && !errors.Is(err, errBusy) {

@@ -13,7 +13,7 @@ const (
 	// tailLength is how many offsets of each partition are kept in memory. It is more than a page.
 	tailLength = 64
 	// stepTime is about how long one request reads. The page then asks for the next step.
-	stepTime = 400 * time.Millisecond
+	stepTime = 600 * time.Millisecond
 	// stepRecords bounds one read of history.
 	stepRecords = 100_000
 )
@@ -117,21 +117,22 @@ func (s *session) scan(ctx context.Context, r *recent, spans []read.Span, v visi
 	return nil
 }
 
-// pace sizes the reads of one request. The first needs only what is recent, so
-// that a common event is found at no cost. The others grow while they are quick.
+// pace sizes a series of reads. The first needs only what is recent, so that a
+// common event is found at no cost. The others grow until one takes stepTime.
 type pace struct {
-	began, last time.Time
-	records     int64
+	began time.Time
+	// records is the size of the last read, and took its duration.
+	records int64
+	took    time.Duration
 }
 
 // next returns the newest part of each span that is to be read now. A partition
 // with more to read gets a larger share, so that all go back in time together.
 func (p *pace) next(unread []read.Span) []read.Span {
-	if !p.last.IsZero() {
-		growth := min(float64(stepTime)/float64(time.Since(p.last)+1), 16)
+	if p.took > 0 {
+		growth := min(float64(stepTime)/float64(p.took), 16)
 		p.records = min(max(int64(float64(p.records)*growth), 2000), stepRecords)
 	}
-	p.last = time.Now()
 	var total int64
 	for _, span := range unread {
 		total += span.To - span.From
@@ -144,4 +145,12 @@ func (p *pace) next(unread []read.Span) []read.Span {
 	return chunks
 }
 
-func (p *pace) timeLeft() bool { return time.Since(p.began) < stepTime }
+// read shows v the next part of each span, and returns those parts.
+func (p *pace) read(ctx context.Context, s *session, r *recent, unread []read.Span, v visitor) ([]read.Span, error) {
+	chunks, began := p.next(unread), time.Now()
+	err := s.scan(ctx, r, chunks, v)
+	p.took = time.Since(began) + 1
+	return chunks, err
+}
+
+func (p *pace) timeLeft() bool { return time.Since(p.began) < stepTime/2 }

@@ -47,6 +47,7 @@ type job struct {
 	// turn is held by the request that advances the job.
 	turn chan struct{}
 
+	pace       pace
 	partitions string
 	passes     []*pass
 	// followed has, by key, the pass that reads all of a resource's events.
@@ -121,15 +122,14 @@ func (j *job) advance(ctx context.Context, s *session, r *recent) error {
 	for _, p := range j.passes {
 		p.update(r)
 	}
-	for step := (pace{began: time.Now()}); ; {
+	for j.pace.began = time.Now(); ; {
 		j.followHits(s, r)
 		p, unread := j.next()
-		if p == nil || !step.timeLeft() {
+		if p == nil || !j.pace.timeLeft() {
 			return nil
 		}
 		if err := p.read(unread, func(v visitor) ([]read.Span, error) {
-			chunks := step.next(unread)
-			return chunks, s.scan(ctx, r, chunks, v)
+			return j.pace.read(ctx, s, r, unread, v)
 		}, j.add); err != nil {
 			return err
 		}

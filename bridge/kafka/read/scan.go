@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	// defaultFetchBytes is compressed bytes, which may grow twentyfold.
-	defaultFetchBytes = 1 << 20
+	// A scan asks a broker for firstFetch bytes at once, as compressed records may
+	// grow twentyfold. While they are not compressed, it asks for up to largestFetch.
+	firstFetch   = 1 << 20
+	largestFetch = 8 << 20
 	// pollWait is the longest that a scan waits for records before it looks up.
 	pollWait = 200 * time.Millisecond
 	// checkEvery is how often a scan that follows, or is stalled, looks at its topics.
@@ -39,7 +41,7 @@ type Scanner struct {
 	Notice func(message string)
 	// Unordered gives up the order across partitions, and so holds no record back.
 	Unordered bool
-	// FetchBytes bounds what is asked of a broker at once. The default is 1 MiB.
+	// FetchBytes fixes how much is asked of a broker at once. By default that follows the records.
 	FetchBytes int
 }
 
@@ -121,7 +123,7 @@ func (s *scan) connect() error {
 		}
 		offsets[l.Topic][int32(l.Partition)], l.paused = kgo.NewOffset().At(l.next), false
 	}
-	size := cmp.Or(s.FetchBytes, defaultFetchBytes)
+	size := cmp.Or(s.FetchBytes, firstFetch)
 	client, err := s.newClient(
 		kgo.ConsumePartitions(offsets), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 		// A span may end with a transaction's marker, which must be seen to be passed.
@@ -146,6 +148,7 @@ func (s *scan) poll(ctx context.Context) error {
 	fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 		s.add(kafka.TopicPartition{Topic: p.Topic, Partition: int(p.Partition)}, p.Records, s.Keep)
 	})
+	s.resize(fetches)
 	for _, failure := range fetches.Errors() {
 		if errors.Is(failure.Err, kerr.TopicAuthorizationFailed) || errors.Is(failure.Err, kerr.CorruptMessage) {
 			return fmt.Errorf("reading %s: %w", failure.Topic, failure.Err)
@@ -155,6 +158,28 @@ func (s *scan) poll(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// resize fits the next fetches to the records just seen, and to how many are left.
+func (s *scan) resize(fetches kgo.Fetches) {
+	var records, bytes int64
+	size := int64(largestFetch)
+	fetches.EachRecord(func(r *kgo.Record) {
+		if records, bytes = records+1, bytes+int64(len(r.Value)); r.Attrs.CompressionType() != 0 {
+			size = firstFetch
+		}
+	})
+	if records == 0 || s.FetchBytes != 0 {
+		return
+	}
+	var behind, longest int64
+	for _, l := range s.lanes {
+		if l.behind() {
+			behind, longest = behind+1, max(longest, l.To-l.next)
+		}
+	}
+	const least = firstFetch / 4
+	s.client.UpdateFetchMaxBytes(int32(size), int32(max(min(size/max(behind, 2), longest*bytes/records), least)))
 }
 
 // throttle stops fetching the partitions that are finished, or far ahead of the others.
