@@ -116,7 +116,7 @@ func TestTraceShowsAScenarioInPayloadOrder(t *testing.T) {
 	require.Equal(t, []string{"authorize", "capture", "refund", "refund", "chargeback"}, types)
 	require.Equal(t, []string{"capture"}, regexp.MustCompile(`payment\.(\w+) .*arrived late`).FindStringSubmatch(d.Must("trace", "payment"))[1:])
 	rewards := d.Must("trace", "reward")
-	require.Equal(t, []int{7, 0}, []int{strings.Count(rewards, "order unknown"), strings.Count(rewards, "late")})
+	require.Equal(t, []int{1, 1}, []int{strings.Count(rewards, "order unknown"), strings.Count(rewards, "late")}, "paid_in and paid_out share a stage")
 
 	requireFails(t, d.Run("trace", "order-20417"), "--all")
 	require.Len(t, envelopes(t, d.Must("trace", "order-20417", "--all", "--json")), 5)
