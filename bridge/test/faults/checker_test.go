@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,10 +19,13 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-// checker holds what Kafka has against what the providers were told.
+// checker holds what Kafka and the handlers have against what the providers were told.
 type checker struct {
 	*providers
 	deployment *harness.Deployment
+	ledgers    []*ledger
+	// forgetting goes up by one before and after each fault that takes a group's memory away.
+	forgetting int
 	breaches   []string
 }
 
@@ -37,10 +39,13 @@ func (c *checker) read(topic string) {
 	declared := d.Setup().Topics
 	partitions := declared[slices.Index(declared.Names(), d.Prefix+topic)].Partitions
 	servers.EachRecord(d.T, d.Kafka, d.Prefix+topic, func(record kafkago.Message) {
+		if string(record.Key) == abortedKey || string(record.Key) == abortMarker {
+			return
+		}
 		envelope, err := schema.Decode(record.Value)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		e := c.bodies[sha256.Sum256(append(envelope.DataBase64, envelope.Data...))]
+		e := c.find(&envelope)
 		switch err = errors.Join(err, contract.Validate(record.Value)); {
 		case err != nil || e == nil:
 			c.breach("%s/%d at %d was never sent: %v", topic, record.Partition, record.Offset, err)
@@ -52,40 +57,59 @@ func (c *checker) read(topic string) {
 	})
 }
 
-type tally struct{ events, lost, repeated int }
+type tally struct{ events, rescued, lost, repeated int }
 
 // judge reads every topic, and returns what became of each round's events.
-func (c *checker) judge() map[*round]tally {
-	for _, topic := range []string{"payment", "rest", "quarantine", "expendable"} {
+func (c *checker) judge(rounds ...*round) map[*round]tally {
+	for _, topic := range topicNames {
 		c.read(topic)
 	}
+	for _, l := range c.ledgers {
+		l.audit()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	tallies := map[*round]tally{}
-	for _, e := range c.events {
-		if e.topic == "expendable" && e.sent.Before(e.round.exemptUntil) {
-			continue
-		}
-		t := tallies[e.round]
-		t.events++
-		if len(e.landed) == 0 || slices.ContainsFunc(e.accepted, func(id string) bool { return !slices.Contains(e.landed, id) }) {
-			t.lost++
-			c.breach("lost in %v: a %s that was answered 200 as %v, and landed as %v", e.round.faults, e.name, e.accepted, e.landed)
-		}
-		if e.gaveUp {
-			c.breach("in %v, %s gave up on a %s", e.round.faults, e.provider.Name, e.name)
-		}
-		switch ids := len(slices.Compact(slices.Sorted(slices.Values(e.landed)))); {
-		case e.fresh && len(slices.Compact(slices.Sorted(slices.Values(e.accepted)))) < len(e.accepted):
-			c.breach("an ambiguous %s was taken for a duplicate", e.name)
-		case !e.fresh && ids > 1:
-			c.breach("the copies of a %s have different ids: %v", e.name, e.landed)
-		case !e.fresh && len(e.landed) > 1:
-			if t.repeated++; len(e.round.faults) == 0 {
-				c.breach("with no fault, %s landed %d times", e.landed[0], len(e.landed))
+	for _, r := range rounds {
+		var t tally
+		for _, e := range r.events {
+			if e.owed() {
+				c.judgeEvent(e, &t)
 			}
 		}
-		tallies[e.round] = t
+		tallies[r] = t
 	}
 	return tallies
+}
+
+func (c *checker) judgeEvent(e *event, t *tally) {
+	if t.events++; e.missingFrom(e.landed) {
+		t.lost++
+		c.breach("lost in %v: a %s to %s that was answered 200 as %v (buffered: %v), and landed as %v", e.round.faults, e.name, e.endpoint(), e.answered, e.buffered, e.landed)
+	} else if e.habit == neverRetried && !e.accepted {
+		t.rescued++
+	}
+	for _, l := range c.ledgers {
+		if e.missingFrom(e.handled[l.group]) {
+			c.breach("in %v, %v did not handle a %s that landed as %v", e.round.faults, l.group, e.name, e.landed)
+		}
+	}
+	if e.gaveUp {
+		c.breach("in %v, %s gave up on a %s", e.round.faults, e.endpoint(), e.name)
+	}
+	distinct := func(ids []string) int { return len(slices.Compact(slices.Sorted(slices.Values(ids)))) }
+	switch {
+	case e.habit == ambiguous:
+		if distinct(e.answered) < len(e.answered) {
+			c.breach("an ambiguous %s was taken for a duplicate", e.name)
+		}
+	case distinct(e.landed) > 1:
+		c.breach("the copies of a %s have different ids: %v", e.name, e.landed)
+	case len(e.landed) > 1:
+		if t.repeated++; len(e.round.faults) == 0 {
+			c.breach("with no fault, %s landed %d times", e.landed[0], len(e.landed))
+		}
+	}
 }
 
 // eager is the usual mistake: it sets the key for the whole window before Kafka has the event.
@@ -114,7 +138,7 @@ func (f *flaky) Publish(ctx context.Context, record bridge.Record) error {
 
 func TestTheCheckerReportsLossInAPipelineThatSetsItsKeyTooEarly(t *testing.T) {
 	for _, wrong := range []bool{false, true} {
-		d := harness.New(t, "")
+		d := harness.New(t, "{"+endpointsYAML+"}")
 		d.Write("topics.yaml", topicsYAML)
 		replica := d.Start(func(p *bridge.Pipeline) {
 			if p.Publisher = (&flaky{Publisher: p.Publisher}); wrong {
@@ -128,7 +152,7 @@ func TestTheCheckerReportsLossInAPipelineThatSetsItsKeyTooEarly(t *testing.T) {
 			c.emit(r)
 		}
 		c.pending.Wait()
-		require.Equal(t, wrong, c.judge()[r].lost > 0)
+		require.Equal(t, wrong, c.judge(r)[r].lost > 0)
 		require.Equal(t, wrong, len(c.breaches) > 0, c.breaches)
 	}
 }

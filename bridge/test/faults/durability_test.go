@@ -15,7 +15,8 @@ import (
 )
 
 func TestOnThreeBrokers(t *testing.T) {
-	conn, brokers := startKafka(t, "broker.session.timeout.ms=120000\nreplica.lag.time.max.ms=120000")
+	c := startKafka(t, "broker.session.timeout.ms=120000\nreplica.lag.time.max.ms=120000")
+	conn, brokers := c.direct, c.brokers
 	deploy := func(t *testing.T) *harness.Deployment { return harness.On(t, conn, servers.Get(t).RedisURL, "") }
 
 	t.Run("topics are made durable, and a less durable one is refused", func(t *testing.T) {

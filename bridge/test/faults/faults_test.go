@@ -2,17 +2,21 @@ package faults
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/test/servers"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // target is what a fault strikes. Faults that share none can be mixed.
@@ -22,6 +26,7 @@ const (
 	onBridge target = 1 << iota
 	onKafka
 	onRedis
+	onConsumers
 )
 
 type fault struct {
@@ -30,11 +35,18 @@ type fault struct {
 	// strike returns when the fault is over, or when the service has to recover
 	// in spite of it. Its mend, if any, runs after the recovery.
 	strike func(w *world, r *round, pick int) (mend func())
-	// seamless is set where the fault alone must cause no answer but 200.
-	seamless bool
+	traits trait
 }
 
-const leaderChange = "graceful leader change"
+type trait int
+
+const (
+	// seamless faults must, on their own, cause no answer but 200.
+	seamless trait = 1 << iota
+	// erasesRedis faults lose the buffer and the groups' memory, and erasesTopic ones the memory of a topic.
+	erasesRedis
+	erasesTopic
+)
 
 var faults = []fault{
 	{"kill -9 of a replica", onBridge, func(w *world, _ *round, pick int) func() {
@@ -42,14 +54,14 @@ var faults = []fault{
 		kill(p)
 		w.restart(p)
 		return nil
-	}, false},
+	}, 0},
 	{"replica frozen past its lease", onBridge, func(w *world, _ *round, pick int) func() {
 		r := w.replicas[pick%2]
 		r.freezes.Add(1)
 		freeze(lease+time.Second, r.Process)
 		r.freezes.Add(1)
 		return nil
-	}, false},
+	}, 0},
 	{"rolling restart", onBridge, func(w *world, _ *round, _ int) func() {
 		for _, r := range w.replicas {
 			require.Zero(w.t, r.Process.Stop(syscall.SIGTERM))
@@ -57,14 +69,32 @@ var faults = []fault{
 			w.await("the new replica", r.ready.Load)
 		}
 		return nil
-	}, true},
+	}, seamless},
 
-	{leaderChange, onKafka, changeLeaders, true},
+	{"graceful leader change", onKafka, func(w *world, _ *round, _ int) func() {
+		w.changeLeaders()
+		return nil
+	}, seamless},
+	{"leader changed, and the old one's replication cut", onKafka, func(w *world, _ *round, _ int) func() {
+		fetcher := fmt.Appendf(nil, "broker-%d-fetcher", w.changeLeaders())
+		var cut atomic.Bool
+		w.replication.LoseReplies(func(request []byte) bool {
+			matches := bytes.Contains(request, fetcher)
+			cut.CompareAndSwap(false, matches)
+			return matches
+		})
+		w.await("the cut", cut.Load)
+		return func() { w.replication.LoseReplies(nil) }
+	}, 0},
+	{"transaction aborted", onKafka, func(w *world, _ *round, _ int) func() {
+		w.abortTransaction()
+		return nil
+	}, seamless},
 	{"partition leader killed", onKafka, func(w *world, _ *round, pick int) func() {
-		leader := w.brokers[w.awaitInSync().Topics[w.deployment.Prefix+"payment"].Partitions[pick%3].LeaderID]
+		leader := w.brokers[w.awaitInSync().Topics[w.deployment.Prefix+"payment"].Partitions[int32(pick%3)].Leader]
 		kill(leader)
 		return func() { w.restart(leader) }
-	}, false},
+	}, 0},
 	{"rolling broker restart", onKafka, func(w *world, _ *round, _ int) func() {
 		for _, broker := range w.brokers {
 			broker.Stop(syscall.SIGTERM)
@@ -72,39 +102,52 @@ var faults = []fault{
 			w.awaitInSync()
 		}
 		return nil
-	}, false},
+	}, 0},
 	{"in-sync replicas below the minimum", onKafka, func(w *world, r *round, pick int) func() {
 		down := slices.Delete(slices.Clone(w.brokers), pick%3, pick%3+1)
 		for _, broker := range down {
 			broker.Stop(syscall.SIGTERM)
 		}
-		e, body := w.create(r, &kinds[0], "")
-		require.NotEqual(w.t, 200, w.attempt(r, e, body, w.replicas[0].Replica, func() bool { return true }).Status, "one copy is not enough")
-		w.pending.Go(func() { w.deliver(r, e, body) })
+		d := w.create(r, &kinds[0], "")
+		require.NotEqual(w.t, 200, w.attempt(r, d, w.replicas[0].Replica, func() bool { return true }).Status, "one copy is not enough")
+		w.pending.Go(func() { w.deliver(r, d) })
 		w.restart(down...)
 		return nil
-	}, false},
+	}, 0},
 	{"all of Kafka killed", onKafka, func(w *world, _ *round, _ int) func() {
 		kill(w.brokers...)
 		time.Sleep(deadline)
 		w.restart(w.brokers...)
 		return nil
-	}, false},
+	}, 0},
 	{"all of Kafka frozen", onKafka, func(w *world, _ *round, _ int) func() {
 		freeze(2*deadline, w.brokers...)
 		return nil
-	}, false},
+	}, 0},
 	{"produce replies lost after the append", onKafka, func(w *world, _ *round, _ int) func() {
 		w.loseReplies(w.toKafka, servers.IsProduce)
 		return nil
-	}, true},
+	}, seamless},
 	{"topic deleted", onKafka, func(w *world, r *round, _ int) func() {
 		w.read("expendable") // What earlier rounds put there is credited first.
 		servers.DeleteTopics(w.deployment.Kafka, w.deployment.Prefix+"expendable")
 		time.Sleep(time.Second) // A broker hears of it a moment after the controller answers.
 		r.exemptUntil = time.Now()
 		return nil
-	}, false},
+	}, erasesTopic},
+	{"replicas killed while buffering and while draining", onBridge | onKafka, func(w *world, _ *round, pick int) func() {
+		buffering, draining := w.replicas[pick%2].Process, w.replicas[1-pick%2].Process
+		var frozen sync.WaitGroup
+		frozen.Go(func() { freeze(3*deadline, w.brokers...) })
+		time.Sleep(2 * deadline)
+		kill(buffering)
+		w.restart(buffering)
+		frozen.Wait()
+		time.Sleep(time.Duration(pick+1) * 100 * time.Millisecond)
+		kill(draining)
+		w.restart(draining)
+		return nil
+	}, 0},
 	{"starting with Kafka down", onBridge | onKafka, func(w *world, _ *round, pick int) func() {
 		p := w.replicas[pick%2].Process
 		kill(append(slices.Clone(w.brokers), p)...)
@@ -112,7 +155,7 @@ var faults = []fault{
 		time.Sleep(deadline)
 		w.restart(w.brokers...)
 		return nil
-	}, false},
+	}, 0},
 
 	{"Redis killed", onRedis, func(w *world, _ *round, _ int) func() {
 		processes := slices.Collect(maps.Values(w.redis.Servers))
@@ -120,33 +163,33 @@ var faults = []fault{
 		time.Sleep(time.Second)
 		w.restart(processes...)
 		return nil
-	}, true},
+	}, seamless | erasesRedis},
 	{"Redis frozen", onRedis, func(w *world, _ *round, _ int) func() {
 		freeze(1500*time.Millisecond, slices.Collect(maps.Values(w.redis.Servers))...)
 		return nil
-	}, false},
+	}, 0},
 	{"Redis flushed", onRedis, func(w *world, _ *round, _ int) func() {
 		for range 5 {
 			w.onRedis("flushall")
 			time.Sleep(100 * time.Millisecond)
 		}
 		return nil
-	}, true},
+	}, seamless | erasesRedis},
 	{"Redis out of memory", onRedis, func(w *world, _ *round, _ int) func() {
 		w.onRedis("config", "set", "maxmemory", "1")
 		time.Sleep(time.Second)
 		w.onRedis("config", "set", "maxmemory", "0")
 		return nil
-	}, false},
+	}, 0},
 	{"Redis failed over", onRedis, func(w *world, _ *round, _ int) func() {
 		master := w.redis.Master()
 		kill(master)
 		return func() { w.restart(master) }
-	}, false},
+	}, erasesRedis},
 	{"Redis replies lost after the claim", onRedis, func(w *world, _ *round, _ int) func() {
 		w.loseReplies(w.toRedis, func(request []byte) bool { return bytes.Contains(request, []byte("\r\nnx\r\n")) })
 		return nil
-	}, false},
+	}, 0},
 	{"starting with Redis down", onBridge | onRedis, func(w *world, _ *round, pick int) func() {
 		processes, r := slices.Collect(maps.Values(w.redis.Servers)), w.replicas[pick%2]
 		kill(append(processes, r.Process)...)
@@ -155,7 +198,23 @@ var faults = []fault{
 		time.Sleep(500 * time.Millisecond)
 		w.restart(processes...)
 		return nil
-	}, false},
+	}, erasesRedis},
+
+	{"rolling restart of the consumers", onConsumers, func(w *world, _ *round, _ int) func() {
+		for _, restart := range w.members {
+			restart()
+		}
+		for _, p := range w.forwarders {
+			require.Zero(w.t, p.Stop(syscall.SIGTERM))
+			w.restart(p)
+		}
+		return nil
+	}, seamless},
+	{"kill -9 of a forwarder", onConsumers, func(w *world, _ *round, pick int) func() {
+		p := w.forwarders[pick%2]
+		kill(p)
+		return func() { w.restart(p) }
+	}, seamless},
 }
 
 func freeze(length time.Duration, processes ...*servers.Process) {
@@ -178,22 +237,38 @@ func (w *world) loseReplies(relay *servers.Relay, match func([]byte) bool) {
 }
 
 // changeLeaders hands every partition of the busiest topics to another replica.
-func changeLeaders(w *world, _ *round, _ int) func() {
-	client, before := servers.Client(w.t, w.deployment.Kafka), w.awaitInSync()
-	for _, topic := range []string{w.deployment.Prefix + "payment", w.deployment.Prefix + "rest"} {
-		reorder, elect := &kafkago.AlterPartitionReassignmentsRequest{Topic: topic, Timeout: time.Minute}, &kafkago.ElectLeadersRequest{Topic: topic, Timeout: time.Minute}
-		for i, partition := range before.Topics[topic].Partitions {
-			leader := int(partition.LeaderID)
-			reorder.Assignments = append(reorder.Assignments, kafkago.AlterPartitionReassignmentsRequestAssignment{PartitionID: i, BrokerIDs: []int{(leader + 1) % 3, (leader + 2) % 3, leader}})
-			elect.Partitions = append(elect.Partitions, i)
+// It returns a broker that was one's leader.
+func (w *world) changeLeaders() int32 {
+	before, busiest := w.awaitInSync(), w.topics()[:2]
+	var order kadm.AlterPartitionAssignmentsReq
+	var partitions kadm.TopicsSet
+	for _, topic := range busiest {
+		for _, p := range before.Topics[topic].Partitions {
+			order.Assign(topic, p.Partition, []int32{(p.Leader + 1) % 3, (p.Leader + 2) % 3, p.Leader})
+			partitions.Add(topic, p.Partition)
 		}
-		_, err := client.AlterPartitionReassignments(w.t.Context(), reorder)
-		require.NoError(w.t, err)
-		w.await("new leaders", func() bool {
-			_, _ = client.ElectLeaders(w.t.Context(), elect)
-			now := w.layout()
-			return now != nil && now.Topics[topic].Partitions[0].LeaderID != before.Topics[topic].Partitions[0].LeaderID
-		})
 	}
-	return nil
+	_, err := w.admin.AlterPartitionAssignments(w.t.Context(), order)
+	require.NoError(w.t, err)
+	old := before.Topics[busiest[0]].Partitions[0].Leader
+	w.await("new leaders", func() bool {
+		_, _ = w.admin.ElectLeaders(w.t.Context(), kadm.ElectPreferredReplica, partitions)
+		now, err := w.admin.Metadata(w.t.Context(), busiest[0])
+		return err == nil && now.Topics[busiest[0]].Partitions[0].Leader != old
+	})
+	return old
+}
+
+// These are the keys of an aborted record, and of the marker that Kafka writes after it.
+const abortedKey, abortMarker = "aborted", "\x00\x00\x00\x00"
+
+// abortTransaction leaves an envelope in the payment topic that no handler may get.
+func (w *world) abortTransaction() {
+	client, err := w.direct.NewClient("outsider", kgo.TransactionalID("outsider"))
+	require.NoError(w.t, err)
+	defer client.Close()
+	envelope := schema.Event{ID: servers.Unique(), Source: "/outsider", Type: "yuno.payment.purchase", Time: time.Now(), RecordedTime: time.Now(), Data: []byte("{}")}
+	require.NoError(w.t, client.BeginTransaction())
+	require.NoError(w.t, client.ProduceSync(w.t.Context(), &kgo.Record{Topic: w.topics()[0], Key: []byte(abortedKey), Value: envelope.AppendJSON(nil)}).FirstErr())
+	require.NoError(w.t, client.EndTransaction(w.t.Context(), kgo.TryAbort))
 }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,12 +23,12 @@ var (
 	leastEvents = flag.Int("events", 0, "go on without faults until this many events have been sent")
 	rate        = flag.Int("rate", 300, "new events per second; four times that in rounds with no fault")
 	seed        = flag.Uint64("seed", 0, "seed of the faults and the traffic (default: a new one)")
-	only        = flag.String("only", "", "use only the faults whose names contain this")
+	only        = flag.String("only", "", "use only the faults whose names match this `regexp`")
+	niceness    = flag.Int("nice", 10, "lower the priority of restarting brokers by this, as they would have machines of their own")
 )
 
-// slack is how long after the bridge's deadline its answer may reach a provider
-// that shares the machine with four JVMs.
-const slack = time.Second
+// maxCatchUp is how long after the bridge has recovered the handlers must have every event.
+const maxCatchUp = time.Minute
 
 func TestMain(m *testing.M) { servers.Main(m) }
 
@@ -38,35 +39,41 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 	*seed = cmp.Or(*seed, rand.Uint64N(1e6)+1)
 	t.Logf("-seed %d", *seed)
 	random, w := rand.New(rand.NewPCG(*seed, 2)), newWorld(t, *seed)
-	usable := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !strings.Contains(f.name, *only) })
+	usable := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !regexp.MustCompile(*only).MatchString(f.name) })
 
-	w.play(random, []fault{{name: "cold start", strike: func(*world, *round, int) func() { time.Sleep(5 * time.Second); return nil }}})
+	cold := w.play(random, []fault{{name: "cold start", strike: func(*world, *round, int) func() { time.Sleep(5 * time.Second); return nil }}})
 	rounds := []*round{w.play(random, nil)}
 	struck := 0
 	for ; struck < len(usable); struck++ {
 		rounds = append(rounds, w.play(random, usable[struck:struck+1]))
 	}
-	for struck < *leastFaults && !t.Failed() {
+	for struck < *leastFaults {
 		chosen := []fault{usable[random.IntN(len(usable))]}
 		if second := usable[random.IntN(len(usable))]; second.target&chosen[0].target == 0 {
 			chosen = append(chosen, second)
 		}
 		rounds, struck = append(rounds, w.play(random, chosen)), struck+len(chosen)
 	}
-	for len(w.events) < *leastEvents {
+	for w.events < *leastEvents {
 		rounds = append(rounds, w.play(random, nil))
 	}
 
-	tallies := w.judge()
-	fmt.Print(table(rounds, tallies))
+	fmt.Print(table(rounds, w.judge(append(rounds, cold)...)))
+	late := w.lateAnswers()
+	t.Logf("by the replicas' own clocks, %d answers were late: the slowest took %v, and none over %v while its process ran", late.count, late.latest, late.busiest)
 	assert.Empty(t, w.breaches[:min(len(w.breaches), 20)], "%d breaches in all", len(w.breaches))
 }
 
 // play runs one round: traffic, the faults together, recovery, and the last retries.
 func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	r := &round{thaw: make(chan struct{})}
+	var traits trait
 	for _, f := range chosen {
-		r.faults = append(r.faults, f.name)
+		r.faults, traits = append(r.faults, f.name), traits|f.traits
+	}
+	if r.losesRedis = traits&erasesRedis != 0; traits&(erasesRedis|erasesTopic) != 0 {
+		w.forget()
+		defer w.forget()
 	}
 	flowing, stop := context.WithCancel(w.t.Context())
 	defer stop()
@@ -99,6 +106,11 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	time.Sleep(300 * time.Millisecond)
 	stop()
 	w.pending.Wait()
+	for w.unhandled(r) > 0 && time.Since(over) < r.recovery+maxCatchUp {
+		time.Sleep(50 * time.Millisecond)
+	}
+	r.catchUp = time.Since(over) - r.recovery
+	assert.Zero(w.t, w.unhandled(r), "events that the handlers were still waiting for after %v", r.faults)
 	for _, mend := range mends {
 		if mend != nil {
 			mend()
@@ -106,9 +118,10 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	}
 	w.awaitHealth()
 
-	w.t.Logf("%v: %d deliveries, %d refused, slowest %v, recovered in %v", r.faults, r.deliveries, r.refused, r.slowest.Round(time.Millisecond), r.recovery.Round(time.Millisecond))
+	w.t.Logf("%v: %d deliveries, %d refused, %d buffered, slowest %v, recovered in %v, handled %v later", r.faults, r.deliveries, r.refused, r.buffered,
+		r.slowest.Round(time.Millisecond), r.recovery.Round(time.Millisecond), r.catchUp.Round(time.Millisecond))
 	assert.Less(w.t, r.slowest, deadline+slack, "a request outlived its deadline in %v", r.faults)
-	if len(chosen) == 0 || len(chosen) == 1 && chosen[0].seamless {
+	if len(chosen) == 0 || len(chosen) == 1 && traits&seamless != 0 {
 		assert.Zero(w.t, r.refused, "answers other than 200 in %v", r.faults)
 	}
 	return r
@@ -128,8 +141,8 @@ func table(rounds []*round, tallies map[*round]tally) string {
 		}
 		sum, t := rows[name], tallies[r]
 		sum.times, sum.deliveries, sum.refused = sum.times+len(r.faults), sum.deliveries+r.deliveries, sum.refused+r.refused
-		sum.tally = tally{sum.events + t.events, sum.lost + t.lost, sum.repeated + t.repeated}
-		sum.slowest, sum.recovery = max(sum.slowest, r.slowest), max(sum.recovery, r.recovery)
+		sum.tally = tally{sum.tally.events + t.events, sum.rescued + t.rescued, sum.lost + t.lost, sum.repeated + t.repeated}
+		sum.slowest, sum.recovery, sum.catchUp = max(sum.slowest, r.slowest), max(sum.recovery, r.recovery), max(sum.catchUp, r.catchUp)
 	}
 	for _, r := range rounds {
 		add([]string{"none", strings.Join(r.faults, ""), "two at once"}[len(r.faults)], r)
@@ -137,11 +150,11 @@ func table(rounds []*round, tallies map[*round]tally) string {
 	for _, r := range rounds {
 		add("**All**", r)
 	}
-	text := "| Fault | Times | Events | Deliveries | Not 200 | Lost | Repeated | Slowest answer | Longest recovery |\n| --- |" + strings.Repeat(" ---: |", 8) + "\n"
+	text := "| Fault | Times | Events | Deliveries | Not 200 | Saved by the buffer | Lost | Repeated | Slowest answer | Longest recovery | Longest catch-up |\n| --- |" + strings.Repeat(" ---: |", 10) + "\n"
 	for _, name := range names {
 		r := rows[name]
-		text += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d | %.2f s | %.1f s |\n",
-			name, r.times, r.events, r.deliveries, r.refused, r.lost, r.repeated, r.slowest.Seconds(), r.recovery.Seconds())
+		text += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d | %d | %.2f s | %.1f s | %.1f s |\n",
+			name, r.times, r.tally.events, r.deliveries, r.refused, r.rescued, r.lost, r.repeated, r.slowest.Seconds(), r.recovery.Seconds(), r.catchUp.Seconds())
 	}
 	return text
 }

@@ -1,7 +1,6 @@
 package faults
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -13,10 +12,9 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/segmentio/kafka-go/protocol/metadata"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
@@ -27,13 +25,14 @@ const (
 	lease    = 3 * time.Second
 )
 
-// world is the servers, and a balancer that follows /readyz. The replicas reach
+// world is the servers, the consumers, and a balancer that follows /readyz. The replicas reach
 // Kafka and Redis through relays, which can lose replies.
 type world struct {
 	t *testing.T
 	*checker
+	consumers
 
-	brokers          []*servers.Process // by id
+	*cluster
 	redis            *servers.Sentinel
 	toKafka, toRedis *servers.Relay
 	replicas         [2]*replica
@@ -48,19 +47,18 @@ type replica struct {
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{t: t}
-	kafka, brokers := startKafka(t, "broker.session.timeout.ms=3000\nreplica.lag.time.max.ms=4000")
-	w.brokers = brokers
+	w.cluster = startKafka(t, "broker.session.timeout.ms=3000\nreplica.lag.time.max.ms=4000")
 	w.redis = servers.StartSentinel(t)
 	var err error
-	w.toKafka, err = servers.NewKafkaRelay(kafka.Brokers, 0)
+	w.toKafka, err = servers.NewKafkaRelay(w.direct.Brokers, 0)
 	require.NoError(t, err)
 	t.Cleanup(w.toKafka.Close)
 	w.toRedis, err = servers.NewRedisRelay(slices.AppendSeq([]string{w.redis.Sentinel}, maps.Keys(w.redis.Servers)), 0)
 	require.NoError(t, err)
 	t.Cleanup(w.toRedis.Close)
 
-	d := harness.On(t, kafka, "redis://unused", fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
-		redis: {sentinel: {master: main, addresses: %q}}}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0]))
+	d := harness.On(t, w.direct, "redis://unused", fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
+		redis: {sentinel: {master: main, addresses: %q}}, %s}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0], endpointsYAML))
 	d.Write("topics.yaml", topicsYAML)
 	w.checker = &checker{deployment: d, providers: newProviders(seed, w.balance)}
 	for i := range w.replicas {
@@ -73,39 +71,8 @@ func newWorld(t *testing.T, seed uint64) *world {
 		}()
 	}
 	w.awaitHealth()
+	w.startConsumers()
 	return w
-}
-
-// startKafka gives the controller a process of its own, so that two brokers can
-// fail without taking the quorum along.
-func startKafka(t *testing.T, timeouts string) (direct kafka.Connection, brokers []*servers.Process) {
-	const clusterID = "ZmF1bHQtc3VpdGUtMDAwMQ"
-	controller := servers.FreeAddress()
-	shared := timeouts + "\ncontroller.quorum.voters=9@" + controller + `
-listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
-broker.heartbeat.interval.ms=400
-replica.fetch.backoff.ms=200
-auto.leader.rebalance.enable=false
-log.segment.bytes=33554432
-`
-	servers.StartBroker(t, clusterID, shared+"node.id=9\nprocess.roles=controller\nlisteners=CONTROLLER://"+controller)
-	for id := range 3 {
-		address := servers.FreeAddress()
-		direct.Brokers = append(direct.Brokers, address)
-		brokers = append(brokers, servers.StartBroker(t, clusterID, fmt.Sprintf("%snode.id=%d\nprocess.roles=broker\nlisteners=PLAINTEXT://%s", shared, id, address)))
-	}
-	for id, broker := range brokers {
-		pool := kafka.Connection{Brokers: direct.Brokers[id : id+1]}.Pool()
-		require.NoError(t, broker.Await(func() error {
-			layout, err := pool.Metadata(t.Context(), nil)
-			if err == nil && len(layout.Brokers) < 3 {
-				err = errors.New("it does not see the others")
-			}
-			return err
-		}))
-		pool.Close()
-	}
-	return direct, brokers
 }
 
 func (w *world) balance() (*harness.Replica, func() bool) {
@@ -123,32 +90,26 @@ func (w *world) await(what string, condition func() bool) {
 	require.Eventually(w.t, condition, 3*time.Minute, 50*time.Millisecond, "waiting for %s", what)
 }
 
-// layout is nil while Kafka does not answer.
-func (w *world) layout() *kafka.Metadata {
-	pool := w.deployment.Kafka.Pool()
-	defer pool.Close()
-	prefix := w.deployment.Prefix
-	layout, _ := pool.Metadata(w.t.Context(), []string{prefix + "payment", prefix + "rest", prefix + "quarantine", prefix + "expendable"})
-	return layout
+func (w *world) topics() (names []string) {
+	for _, name := range topicNames {
+		names = append(names, w.deployment.Prefix+name)
+	}
+	return names
 }
 
 // awaitInSync waits until every broker is up and every partition has three copies.
-func (w *world) awaitInSync() (layout *kafka.Metadata) {
+func (w *world) awaitInSync() (metadata kadm.Metadata) {
 	for id, broker := range w.brokers {
-		require.NoError(w.t, broker.Await(servers.Listening(w.deployment.Kafka.Brokers[id])))
+		require.NoError(w.t, broker.Await(servers.Listening(w.direct.Brokers[id])))
 	}
 	w.await("all replicas to be in sync", func() bool {
-		if layout = w.layout(); layout == nil || len(layout.Brokers) < 3 {
-			return false
-		}
-		for _, topic := range layout.Topics {
-			if topic.Err != nil || slices.ContainsFunc(topic.Partitions, func(p metadata.ResponsePartition) bool { return len(p.IsrNodes) < 3 }) {
-				return false
-			}
-		}
-		return true
+		var err error
+		metadata, err = w.admin.Metadata(w.t.Context())
+		inSync := err == nil && len(metadata.Brokers) == 3 && !slices.ContainsFunc(w.topics(), func(name string) bool { return !metadata.Topics.Has(name) })
+		metadata.Topics.EachPartition(func(p kadm.PartitionDetail) { inSync = inSync && len(p.ISR) == 3 })
+		return inSync
 	})
-	return layout
+	return metadata
 }
 
 func (w *world) awaitHealth() {

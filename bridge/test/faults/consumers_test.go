@@ -1,0 +1,70 @@
+package faults
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http/httptest"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookbus/hookbus/bridge/consumer"
+	"github.com/hookbus/hookbus/bridge/test/servers"
+)
+
+const (
+	sessionTimeout = 6 * time.Second
+	// window is shorter than the providers hold some events back, so that some come stale.
+	window = 100 * time.Millisecond
+)
+
+// consumers are two groups: three members on the library, in this process, and
+// two `hookbus forward`.
+type consumers struct {
+	// members has a function that restarts each.
+	members    [3]func()
+	forwarders [2]*servers.Process
+}
+
+func (w *world) startConsumers() {
+	// The system accepts connections for it, and nobody answers them.
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(w.t, err)
+	memory := redis.NewFailoverClient(&redis.FailoverOptions{MasterName: "main", SentinelAddrs: []string{w.redis.Sentinel}})
+	log := new(servers.Log)
+	w.t.Cleanup(func() {
+		if _, _ = silent.Close(), memory.Close(); w.t.Failed() {
+			text := log.String()
+			w.t.Logf("last output of the library:\n%s", text[max(0, len(text)-8000):])
+		}
+	})
+
+	config, handler := consumer.Config{
+		Brokers: append([]string{silent.Addr().String()}, w.deployment.Kafka.Brokers...), Group: library.String(), Topics: w.topics(),
+		Redis: memory, Window: window, SessionTimeout: sessionTimeout, Logger: slog.New(slog.NewTextHandler(log, nil)),
+	}, w.ledger(library).handle
+	for i := range w.members {
+		stop := func() {}
+		w.members[i] = func() {
+			stop()
+			ctx, cancel := context.WithCancel(context.Background())
+			ended := make(chan error, 1)
+			go func() { ended <- consumer.Run(ctx, config, handler) }()
+			stop = func() { cancel(); assert.NoError(w.t, <-ended) }
+		}
+		w.members[i]()
+		w.t.Cleanup(func() { stop() })
+	}
+
+	service := httptest.NewServer(w.ledger(forwarded))
+	w.t.Cleanup(service.Close)
+	for i := range w.forwarders {
+		w.forwarders[i] = servers.StartProcess(w.t, nil, servers.Hookbus(w.t), "forward", "--config", w.deployment.File, "--admin-listen", servers.FreeAddress(),
+			"--group", forwarded.String(), "--topic", strings.Join(w.topics(), ","), "--url", service.URL,
+			"--window", window.String(), "--session-timeout", sessionTimeout.String())
+	}
+}
