@@ -23,8 +23,6 @@ type Pool struct {
 	mu         sync.Mutex
 	connection *Connection
 	idle       map[string][]*conn // nil once closed
-	informant  string
-	known      []string
 }
 
 // Pool returns a pool, which connects on first use.

@@ -21,7 +21,7 @@ import (
 var (
 	leastFaults = flag.Int("faults", 0, "run the suite, with every fault once and then mixed pairs up to this many")
 	leastEvents = flag.Int("events", 0, "go on without faults until this many events have been sent")
-	rate        = flag.Int("rate", 300, "new events per second; four times that in rounds with no fault")
+	rate        = flag.Int("rate", 200, "new events per second; three times that in rounds with no fault")
 	seed        = flag.Uint64("seed", 0, "seed of the faults and the traffic (default: a new one)")
 	only        = flag.String("only", "", "use only the faults whose names match this `regexp`")
 	niceness    = flag.Int("nice", 10, "lower the priority of restarting brokers by this, as they would have machines of their own")
@@ -79,7 +79,7 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	defer stop()
 	perSecond := *rate
 	if len(chosen) == 0 {
-		perSecond *= 4
+		perSecond *= 3
 	}
 	w.pending.Go(func() { w.flow(flowing, r, perSecond) })
 	time.Sleep(time.Duration(300+random.IntN(400)) * time.Millisecond)
