@@ -32,7 +32,7 @@ func (g group) String() string { return [groupCount]string{"library", "forward"}
 type ledger struct {
 	*checker
 	group     group
-	resources map[[2]string]*resource
+	resources map[[3]string]*resource
 }
 
 // resource has the times of its newest event, and of the one that counts as current.
@@ -43,7 +43,7 @@ type resource struct {
 }
 
 func (c *checker) ledger(g group) *ledger {
-	l := &ledger{c, g, map[[2]string]*resource{}}
+	l := &ledger{c, g, map[[3]string]*resource{}}
 	c.ledgers = append(c.ledgers, l)
 	return l
 }
@@ -61,7 +61,7 @@ func (l *ledger) handle(_ context.Context, got consumer.Event) error {
 	}
 	e.handled[l.group] = append(e.handled[l.group], got.ID)
 
-	key := [2]string{got.Family, got.Key()}
+	key := [3]string{got.Provider, got.Family, got.Key()}
 	r := l.resources[key]
 	if r == nil {
 		r = new(resource)

@@ -1,44 +1,49 @@
 package faults
 
 import (
+	"bufio"
 	"encoding/json"
+	"io"
+	"os"
 	"strings"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 const (
-	// slack is how long after the bridge's deadline its answer may reach a provider
-	// that shares the machine with four JVMs.
-	slack = time.Second
-	// overrun is the same by the bridge's own clock, less the time for which the
-	// system did not run it. It covers stalls too short for the bridge to notice.
-	overrun = 250 * time.Millisecond
+	// maxAnswer is the longest that the bridge may work on a delivery: the deadline,
+	// and Redis's timeout for storing it in the buffer.
+	maxAnswer = deadline + deadline/4
+	// slack is how much longer an answer may take to reach a provider that shares
+	// the machine with four JVMs.
+	slack = 500 * time.Millisecond
 )
 
 // lateAnswers is what the replicas logged about the answers that missed the deadline.
 type lateAnswers struct {
-	count int
-	// latest is how long the slowest took, and busiest the longest that one took while its process was running.
-	latest, busiest time.Duration
+	// longest is how long the slowest took, and running the same without the time
+	// for which the system did not run the replica.
+	longest, running time.Duration
 }
 
-func (w *world) lateAnswers() (late lateAnswers) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+// readLateAnswers reads what the replicas have logged since it was last called.
+func (w *world) readLateAnswers() (late lateAnswers) {
 	for _, r := range w.replicas {
-		for line := range strings.Lines(r.Log()) {
+		log, err := os.Open(r.Process.Log)
+		require.NoError(w.t, err)
+		lines := bufio.NewReader(io.NewSectionReader(log, r.logRead, 1<<62))
+		for line, err := lines.ReadString('\n'); err == nil; line, err = lines.ReadString('\n') {
+			r.logRead += int64(len(line))
 			var answer struct {
-				Duration float64 `json:"duration_ms"`
-				Stalled  float64 `json:"stalled_ms"`
+				Duration time.Duration `json:"duration_ms"`
+				Stalled  time.Duration `json:"stalled_ms"`
 			}
-			if !strings.Contains(line, `"msg":"answer was late"`) || json.Unmarshal([]byte(line), &answer) != nil {
-				continue
-			}
-			took, running := time.Duration(answer.Duration*1e6), time.Duration((answer.Duration-answer.Stalled)*1e6)
-			if late = (lateAnswers{late.count + 1, max(late.latest, took), max(late.busiest, running)}); running > deadline+overrun {
-				w.breach("the bridge overran its deadline: %s", line)
+			if strings.Contains(line, `"msg":"answer was late"`) && json.Unmarshal([]byte(line), &answer) == nil {
+				late = lateAnswers{max(late.longest, answer.Duration*time.Millisecond), max(late.running, (answer.Duration-answer.Stalled)*time.Millisecond)}
 			}
 		}
+		require.NoError(w.t, log.Close())
 	}
 	return late
 }

@@ -174,7 +174,9 @@ func (p *providers) serves(r *round, replica *harness.Replica) bool {
 			})
 		}
 	}
-	probes.Wait()
+	if probes.Wait(); failed.Load() {
+		time.Sleep(250 * time.Millisecond) // Refusals can come at once, and each probe is more to buffer.
+	}
 	return !failed.Load()
 }
 

@@ -59,8 +59,6 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 	}
 
 	fmt.Print(table(rounds, w.judge(append(rounds, cold)...)))
-	late := w.lateAnswers()
-	t.Logf("by the replicas' own clocks, %d answers were late: the slowest took %v, and none over %v while its process ran", late.count, late.latest, late.busiest)
 	assert.Empty(t, w.breaches[:min(len(w.breaches), 20)], "%d breaches in all", len(w.breaches))
 }
 
@@ -118,9 +116,11 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	}
 	w.awaitHealth()
 
-	w.t.Logf("%v: %d deliveries, %d refused, %d buffered, slowest %v, recovered in %v, handled %v later", r.faults, r.deliveries, r.refused, r.buffered,
-		r.slowest.Round(time.Millisecond), r.recovery.Round(time.Millisecond), r.catchUp.Round(time.Millisecond))
-	assert.Less(w.t, r.slowest, deadline+slack, "a request outlived its deadline in %v", r.faults)
+	late := w.readLateAnswers()
+	w.t.Logf("%v: %d deliveries, %d refused, %d buffered, slowest %v (late in the bridge: %v, running for %v), recovered in %v, handled %v later", r.faults,
+		r.deliveries, r.refused, r.buffered, r.slowest.Round(time.Millisecond), late.longest, late.running, r.recovery.Round(time.Millisecond), r.catchUp.Round(time.Millisecond))
+	assert.Less(w.t, late.running, maxAnswer, "the bridge overran its deadline in %v", r.faults)
+	assert.Less(w.t, r.slowest, max(maxAnswer, late.longest)+slack, "an answer was late in %v, and no stall of the machine explains it", r.faults)
 	if len(chosen) == 0 || len(chosen) == 1 && traits&seamless != 0 {
 		assert.Zero(w.t, r.refused, "answers other than 200 in %v", r.faults)
 	}

@@ -43,6 +43,7 @@ type replica struct {
 	ready atomic.Bool
 	// freezes is odd while it is frozen.
 	freezes atomic.Int64
+	logRead int64
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
