@@ -30,14 +30,14 @@ func main() {
 
 type flags struct {
 	bench.Options
-	workloads, servers []string
-	connections        []int
-	rate               int
-	records            []int64
-	forwarded          int64
-	delays             []time.Duration
-	soakFor            time.Duration
-	json               bool
+	workloads, servers  []string
+	connections         []int
+	rate                int
+	records             []int64
+	forwarded           int64
+	delays              []time.Duration
+	soakFor, warmBroker time.Duration
+	json                bool
 }
 
 func execute() error {
@@ -70,6 +70,7 @@ func execute() error {
 	own.IntVar(&f.rate, "rate", 0, "arrivals per second (default: as fast as they are answered)")
 	own.DurationVar(&f.Duration, "duration", 8*time.Second, "length of each measurement")
 	own.DurationVar(&f.WarmUp, "warm-up", 2*time.Second, "load before each measurement")
+	own.DurationVar(&f.warmBroker, "warm-broker", 40*time.Second, "load on Kafka before the first measurement")
 
 	readers := &cobra.Command{Use: "readers", Short: "Time the consumer library and the commands that read Kafka", Args: cobra.NoArgs, RunE: with(f.measureReaders)}
 	readers.Flags().Int64SliceVar(&f.records, "records", []int64{100_000, 1_000_000}, "the `sizes` to fill the topic to, rising")

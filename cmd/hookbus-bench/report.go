@@ -24,6 +24,9 @@ func (f *flags) measureServers(ctx context.Context, b *bench.Bench) error {
 	if slices.Contains(f.workloads, "all") {
 		f.workloads = bench.Workloads()
 	}
+	if err := b.WarmBroker(ctx, f.warmBroker); err != nil {
+		return err
+	}
 	const format = "%-11s %5v  %-8s %9v %8v %8v %8v %7v %8v %6v  %s"
 	f.line(nil, format, "WORKLOAD", "CONNS", "SERVER", "EVENTS/S", "P50 MS", "P99 MS", "CPU µS", "PEAK MB", "RECORDS", "B/KEY", "")
 	for _, workload := range f.workloads {
@@ -60,6 +63,9 @@ func remarks(r bench.Result, others map[string]bench.Result) string {
 	}
 	if bento, ok := others[bench.Bento]; ok && r.Server == bench.Hookbus {
 		remarks = append(remarks, fmt.Sprintf("%.2f× Bento's CPU, %.2f× its events/s", float64(r.CPUPerEvent)/float64(bento.CPUPerEvent), r.PerSecond/bento.PerSecond))
+	}
+	if r.RoundTrips > 0 {
+		remarks = append(remarks, fmt.Sprintf("p50 is %.2f× the round trips", float64(r.P50)/float64(r.RoundTrips)))
 	}
 	if r.Refused > 0 {
 		remarks = append(remarks, fmt.Sprintf("%d answered 503", r.Refused))

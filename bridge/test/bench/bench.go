@@ -47,6 +47,8 @@ type Result struct {
 	P99         time.Duration `json:"p99_ns"`
 	CPUPerEvent time.Duration `json:"cpu_per_event_ns"`
 	PeakMemory  uint64        `json:"peak_memory_bytes"`
+	// RoundTrips is one to Kafka plus one to Redis, without load. Only a workload with delay has it.
+	RoundTrips time.Duration `json:"round_trips_ns,omitempty"`
 	// Refused counts the answers of 503, which are in no other figure.
 	Refused int64 `json:"refused"`
 	// Records is how many Kafka holds, and RedisPerEvent the bytes that each distinct event takes.
@@ -85,6 +87,19 @@ func (b *Bench) Servers(workloadName string) ([]string, error) {
 	return slices.DeleteFunc(servers, func(s string) bool {
 		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento)
 	}), err
+}
+
+// WarmBroker puts Kafka under load for a time, as Java makes it faster for about 40 s.
+func (b *Bench) WarmBroker(ctx context.Context, duration time.Duration) error {
+	s, err := b.startStage(ctx, Hookbus, workloads[0])
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	l := newLoad(s, workloads[0], 64, 0)
+	defer l.close()
+	_, err = l.run(ctx, duration, 0)
+	return err
 }
 
 // turn is how long each server has the load before the next gets it.

@@ -34,10 +34,11 @@ type load struct {
 
 type connection struct {
 	net.Conn
-	reader *bufio.Reader
-	body   []byte
-	wire   bytes.Buffer
-	signed http.Request
+	address string
+	reader  *bufio.Reader
+	body    []byte
+	wire    bytes.Buffer
+	signed  http.Request
 }
 
 func newLoad(s *stage, w workload, connections, rate int) *load {
@@ -45,8 +46,9 @@ func newLoad(s *stage, w workload, connections, rate int) *load {
 	for _, b := range l.bodies {
 		l.pieces = append(l.pieces, bytes.Split(b.text, []byte(mark)))
 	}
-	for range connections {
-		l.conns = append(l.conns, &connection{reader: bufio.NewReader(nil), signed: http.Request{Header: http.Header{}}})
+	addresses := [2]string{s.listen, cmp.Or(s.secondListen, s.listen)}
+	for i := range connections {
+		l.conns = append(l.conns, &connection{address: addresses[i%2], reader: bufio.NewReader(nil), signed: http.Request{Header: http.Header{}}})
 	}
 	return l
 }
@@ -138,7 +140,7 @@ func (l *load) deliver(c *connection, n int64) (taken bool, err error) {
 
 func (l *load) exchange(c *connection, endpoint string) (status int, err error) {
 	if c.Conn == nil {
-		if c.Conn, err = net.Dial("tcp", l.stage.listen); err != nil {
+		if c.Conn, err = net.Dial("tcp", c.address); err != nil {
 			return 0, err
 		}
 		if l.stage.tls != nil {

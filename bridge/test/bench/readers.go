@@ -54,7 +54,7 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 				return err
 			}
 		}
-		id := resourceID(size / 2)
+		id, group := resourceID(size/2), rand.Text()
 		for _, reader := range []struct {
 			name string
 			read func() error
@@ -66,8 +66,9 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 			{"trace --all", command(1, "trace", id, "--all", "--json")},
 			{"tail", command(records, "tail", "--since", "earliest", "--follow=false")},
 			{"tail --json", command(records, "tail", "--since", "earliest", "--follow=false", "--json")},
-			{"replay", command(1, "replay", "--group", rand.Text(), "--topic", s.paymentTopic(), "--to", "20s",
+			{"replay", command(1, "replay", "--group", group, "--topic", s.paymentTopic(), "--to", "20s",
 				"--execute", "--json", "--save", filepath.Join(s.dir, rand.Text()))},
+			{"redeliver --subject", command(1, "redeliver", "--group", group, "--subject", id, "--json")},
 			{"console: first screen", func() error { return s.openConsole(ctx) }},
 			{"console: filter, first page", s.consoleFinds(ctx, "events?status=succeeded", 50)},
 			{"console: filter, no match", s.consoleFinds(ctx, "events?status=unheard-of", 0)},

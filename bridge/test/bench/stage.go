@@ -51,8 +51,11 @@ var bentoConfig []byte
 type stage struct {
 	dir                 string
 	server, redisServer *servers.Process
-	signers             map[string]*auth.Methods
-	tls                 *tls.Config
+	// second is another replica, if the workload has one, and secondListen its address.
+	second       *servers.Process
+	secondListen string
+	signers      map[string]*auth.Methods
+	tls          *tls.Config
 
 	kafka  kafka.Connection
 	prefix string
@@ -90,6 +93,7 @@ func (b *Bench) startStage(ctx context.Context, server string, w workload) (_ *s
 		func() error { return s.addDelay(w) },
 		func() error { return s.configure(server, w) },
 		func() error { return s.startServer(b, server) },
+		func() error { return s.startSecond(b, server, w) },
 	} {
 		if err := step(); err != nil {
 			s.close()
@@ -238,6 +242,15 @@ func (s *stage) startServer(b *Bench, server string) (err error) {
 		s.server, err = s.start(server, servers.Listening(s.listen), env, b.Bento, "-c", file)
 	default:
 		s.server, err = s.start(server, servers.Listening(s.listen), append(env, BaselineVariable+"="+server), "/proc/self/exe")
+	}
+	return err
+}
+
+func (s *stage) startSecond(b *Bench, server string, w workload) (err error) {
+	if w.twoReplicas && server == Hookbus {
+		admin := servers.FreeAddress()
+		s.secondListen = servers.FreeAddress()
+		s.second, err = s.start("second", servers.Ready(admin), nil, b.Hookbus, "serve", "--config", s.configFile, "--listen", s.secondListen, "--admin-listen", admin)
 	}
 	return err
 }

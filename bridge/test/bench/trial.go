@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 // trial is a run under way.
@@ -50,12 +54,11 @@ func (t *trial) close() {
 }
 
 func (t *trial) takeTurn(ctx context.Context, length time.Duration) error {
-	pid := t.load.stage.server.PID()
-	before, _, errBefore := usage(pid)
+	before, _, errBefore := t.load.stage.usage()
 	began := time.Now()
 	latencies, err := t.load.run(ctx, length, 0)
 	t.elapsed += time.Since(began)
-	after, _, errAfter := usage(pid)
+	after, _, errAfter := t.load.stage.usage()
 	t.latencies, t.cpu = append(t.latencies, latencies...), t.cpu+after-before
 	return errors.Join(err, errBefore, errAfter)
 }
@@ -65,7 +68,7 @@ func (t *trial) finish(ctx context.Context) (Result, error) {
 	if n == 0 {
 		return Result{}, errors.New("no delivery was taken")
 	}
-	_, peak, errUsage := usage(s.server.PID())
+	_, peak, errUsage := s.usage()
 	records, errCount := s.countRecords(ctx)
 	s.redisServer.Signal(syscall.SIGCONT)
 	redisAfter, errRedis := s.redisMemory(ctx)
@@ -77,6 +80,12 @@ func (t *trial) finish(ctx context.Context) (Result, error) {
 	result := Result{
 		Run: t.Run, PerSecond: float64(events) / t.elapsed.Seconds(), P50: t.latencies[n/2], P99: t.latencies[n*99/100],
 		CPUPerEvent: t.cpu / time.Duration(events), PeakMemory: peak, Refused: t.load.refused.Load(), Records: records,
+	}
+	if t.load.workload.delay > 0 && t.Server == Hookbus {
+		var err error
+		if result.RoundTrips, err = s.roundTrips(ctx); err != nil {
+			return Result{}, err
+		}
 	}
 	distinct := t.load.distinct()
 	if t.Server == Floor {
@@ -94,6 +103,36 @@ func checkCount(records, distinct, copies int64) error {
 		return fmt.Errorf("run rejected: Kafka holds %d records, but the %d distinct events answered 200 make %d", records, distinct, distinct*copies)
 	}
 	return nil
+}
+
+// usage adds up the server's replicas.
+func (s *stage) usage() (cpu time.Duration, peak uint64, err error) {
+	if cpu, peak, err = usage(s.server.PID()); err != nil || s.second == nil {
+		return cpu, peak, err
+	}
+	moreCPU, morePeak, err := usage(s.second.PID())
+	return cpu + moreCPU, peak + morePeak, err
+}
+
+// roundTrips measures one to Kafka and one to Redis, the way that the server goes.
+func (s *stage) roundTrips(ctx context.Context) (sum time.Duration, err error) {
+	toKafka, err := kafka.Connection{Brokers: strings.Split(s.brokers, ",")}.NewClient(kafka.CommandID)
+	if err != nil {
+		return 0, err
+	}
+	defer toKafka.Close()
+	toRedis := redis.NewClient(&redis.Options{Addr: s.redisAddress})
+	defer toRedis.Close()
+	sums := make([]time.Duration, 21)
+	for i := range sums {
+		began := time.Now()
+		if err := errors.Join(toKafka.Ping(ctx), toRedis.Ping(ctx).Err()); err != nil {
+			return 0, err
+		}
+		sums[i] = time.Since(began)
+	}
+	slices.Sort(sums)
+	return sums[len(sums)/2], nil
 }
 
 func usage(pid int) (cpu time.Duration, peak uint64, err error) {

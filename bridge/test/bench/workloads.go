@@ -29,6 +29,8 @@ type workload struct {
 	bodies func() []body
 	// peers is set where the plain baseline and Bento can do the same work.
 	peers bool
+	// twoReplicas shares the connections between two bridges on one Redis.
+	twoReplicas bool
 	// items, if set, is the number of events in each delivery.
 	items int64
 	// repeats, if set, is the number of events that are sent over and over.
@@ -46,6 +48,7 @@ var workloads = []workload{
 	{name: "chargeback", bodies: chargebacks(50_000), peers: true},
 	{name: "limit", bodies: chargebacks(512 << 10), peers: true},
 	{name: "mix", bodies: everyEvent},
+	{name: "replicas", bodies: payments, twoReplicas: true},
 	{name: "stripe", bodies: stripePayments},
 	{name: "batch", bodies: batches, items: batchSize},
 	{name: "duplicates", bodies: payments, peers: true, repeats: 1000},
