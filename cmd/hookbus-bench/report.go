@@ -86,7 +86,7 @@ func (f *flags) readings() func(bench.Reading) {
 	const format = "%-27s %9v %9v %10v %8v"
 	f.line(nil, format, "READER", "RECORDS", "SECONDS", "RECORDS/S", "PEAK MB")
 	return func(r bench.Reading) {
-		f.line(r, format, r.Reader, r.Records, fmt.Sprintf("%.2f", r.Took.Seconds()), int(float64(r.Records)/r.Took.Seconds()), r.PeakMemory/1e6)
+		f.line(r, format, r.Reader, r.Records, fmt.Sprintf("%.3f", r.Took.Seconds()), int(float64(r.Records)/r.Took.Seconds()), r.PeakMemory/1e6)
 	}
 }
 

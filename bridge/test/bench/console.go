@@ -20,10 +20,13 @@ type consoleAnswer struct {
 	Progress                struct{ Done bool }
 }
 
-// askConsole asks as the page does, again and again until the answer is done.
-func (s *stage) askConsole(ctx context.Context, path string) (answer consoleAnswer, err error) {
-	for before := ""; !answer.Progress.Done; before = "&before=" + answer.Older {
-		text, err := s.askAdmin(ctx, "/api/"+path+before)
+// askConsole asks as the page does, again and again for the rest of its rows,
+// until the answer is done.
+func (s *stage) askConsole(ctx context.Context, path string, rows int) (answer consoleAnswer, err error) {
+	var found []json.RawMessage
+	for more := ""; !answer.Progress.Done; more = fmt.Sprintf("&before=%s&limit=%d", answer.Older, rows-len(found)) {
+		answer = consoleAnswer{}
+		text, err := s.askAdmin(ctx, "/api/"+path+more)
 		if err == nil {
 			err = json.Unmarshal(text, &answer)
 		}
@@ -33,14 +36,16 @@ func (s *stage) askConsole(ctx context.Context, path string) (answer consoleAnsw
 		if answer.Message != "" {
 			return answer, errors.New(answer.Message)
 		}
+		found = append(found, answer.Rows...)
 	}
+	answer.Rows = found
 	return answer, nil
 }
 
 // consoleFinds returns a reader that must find so many events or resources.
 func (s *stage) consoleFinds(ctx context.Context, path string, want int) func() error {
 	return func() error {
-		answer, err := s.askConsole(ctx, path)
+		answer, err := s.askConsole(ctx, path, want)
 		if found := len(answer.Rows) + len(answer.Resources); err == nil && found != want {
 			err = fmt.Errorf("it found %d, not %d", found, want)
 		}
@@ -76,7 +81,7 @@ func (s *stage) deliverBesideSearches(ctx context.Context, l *load, searches int
 	began := time.Now().UnixNano() // No search may be one that the bridge has finished.
 	for i := range searches {
 		searchers.Go(func() error {
-			if _, err := s.askConsole(searching, fmt.Sprintf("search?related&id=nobody-%d-%d", began, i)); searching.Err() == nil {
+			if _, err := s.askConsole(searching, fmt.Sprintf("search?related&id=nobody-%d-%d", began, i), 0); searching.Err() == nil {
 				return err
 			}
 			return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +31,11 @@ type Reading struct {
 // MeasureReaders fills the topics through the bridge to each size in turn, and
 // times everything that reads them.
 func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(Reading)) error {
-	w := workloads[0]
+	w := workload{bodies: func() []body { // One payment in 25 is declined.
+		declined := payments()[0]
+		declined.text = bytes.ReplaceAll(declined.text, []byte("SUCCEEDED"), []byte("DECLINED"))
+		return append(slices.Repeat(payments(), 24), declined)
+	}}
 	s, err := b.startStage(ctx, Hookbus, w)
 	if err != nil {
 		return err
@@ -70,7 +75,7 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 				"--execute", "--json", "--save", filepath.Join(s.dir, rand.Text()))},
 			{"redeliver --subject", command(1, "redeliver", "--group", group, "--subject", id, "--json")},
 			{"console: first screen", func() error { return s.openConsole(ctx) }},
-			{"console: filter, first page", s.consoleFinds(ctx, "events?status=succeeded", 50)},
+			{"console: filter, first page", s.consoleFinds(ctx, "events?status=declined", 50)},
 			{"console: filter, no match", s.consoleFinds(ctx, "events?status=unheard-of", 0)},
 			{"console: one resource", s.consoleFinds(ctx, "search?id="+id, 1)},
 			{"console: any id", s.consoleFinds(ctx, "search?related&id="+id, 1)},
