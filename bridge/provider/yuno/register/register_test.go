@@ -192,10 +192,10 @@ func TestRegisterTakesOverByURLAndChangesOnlyWhatDiffers(t *testing.T) {
 func TestRegisterKeepsTriggersThatItDoesNotKnowUnlessEventsAreNamed(t *testing.T) {
 	y := newYuno(t)
 	y.webhooks = []object{{"id": "ours", "name": "hookbus-live", "payment_triggers": []string{newTrigger}}}
-	require.Zero(t, y.register("hmac: {secrets: hunter1}", "--execute").Code)
+	require.Zero(t, y.register("hmac: {secrets: hunter1-6f1d0c84}", "--execute").Code)
 	require.Subset(t, y.webhooks[0]["payment_triggers"], []any{newTrigger, "PURCHASE"})
 
-	require.Zero(t, y.register("hmac: {secrets: hunter1}", "--execute", "--events", "payment.purchase").Code)
+	require.Zero(t, y.register("hmac: {secrets: hunter1-6f1d0c84}", "--execute", "--events", "payment.purchase").Code)
 	require.Equal(t, []any{"PURCHASE"}, y.webhooks[0]["payment_triggers"])
 }
 
