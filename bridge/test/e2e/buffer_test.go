@@ -115,6 +115,9 @@ func TestAStalledPartitionIsBufferedAtOnceWhileOthersGet200(t *testing.T) {
 		return servers.IsProduce(request) && strings.Contains(string(request), d.Prefix+"quarantine")
 	})
 	require.Eventually(t, func() bool {
+		var both sync.WaitGroup // One at a time still waits, to find out when the partition is back.
+		both.Go(func() { r.Post("yuno", "not JSON either") })
+		defer both.Wait()
 		requireBuffered(t, r, "yuno", "not JSON")
 		return regexp.MustCompile(`"delivery refused".*not tried, as kafka has been failing`).MatchString(r.Log())
 	}, harness.Patience, harness.Tick)

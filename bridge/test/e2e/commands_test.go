@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -120,7 +121,9 @@ func TestTraceShowsAScenarioInPayloadOrder(t *testing.T) {
 
 	requireFails(t, d.Run("trace", "order-20417"), "--all")
 	require.Len(t, envelopes(t, d.Must("trace", "order-20417", "--all", "--json")), 5)
-	require.Len(t, envelopes(t, d.Must("trace", "customer-5521", "--all", "--json")), 7)
+	ofCustomer := slices.DeleteFunc(append(d.Events("payment"), d.Events("rest")...), func(e schema.Event) bool { return e.CustomerID != "customer-5521" })
+	require.Greater(t, len(ofCustomer), 5, "the customer has more than the one payment")
+	require.ElementsMatch(t, ofCustomer, envelopes(t, d.Must("trace", "customer-5521", "--all", "--json")))
 }
 
 func TestRedriveIsSafeToRunTwiceHoweverLongApart(t *testing.T) {

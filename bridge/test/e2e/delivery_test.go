@@ -318,8 +318,8 @@ func TestARedactedCopyHoldsNoPersonalData(t *testing.T) {
 	whole, copies := d.Events("payment")[0], d.Events("minimal")
 	require.Equal(t, []any{id, false, payment}, []any{whole.ID, whole.Redacted, string(whole.Data)})
 	require.Contains(t, string(copies[0].Data), `"amount":{"currency":"MXN","value":1249.90,`)
-	whole.Data, whole.Redacted = copies[0].Data, true
-	require.Equal(t, whole, copies[0], "the preset keeps every attribute")
+	whole.Data, whole.Redacted, whole.CustomerID = copies[0].Data, true, ""
+	require.Equal(t, whole, copies[0], "the preset keeps every attribute but the customer's id")
 	require.Len(t, copies, 5)
 	for _, e := range append(copies, d.Events("anonymous")...) {
 		require.True(t, e.Redacted)
