@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
@@ -79,14 +80,16 @@ func New(options Options) (*Bench, error) {
 // Close removes the benchmark's files.
 func (b *Bench) Close() error { return os.RemoveAll(b.dir) }
 
-// Servers lists those that can do a workload. The plain baseline and Bento know
-// only Yuno's payments over plain HTTP.
+// Servers lists those that can do a workload. The floor knows only Yuno's and
+// Paylead's signatures, and the plain baseline and Bento only Yuno's payments.
 func (b *Bench) Servers(workloadName string) ([]string, error) {
 	w, err := findWorkload(workloadName)
-	servers := []string{Floor, Plain, Bento, Hookbus, NoRedis}
-	return slices.DeleteFunc(servers, func(s string) bool {
-		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento)
-	}), err
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc([]string{Floor, Plain, Bento, Hookbus, NoRedis}, func(s string) bool {
+		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento) || s == Floor && len(w.providers()) > len(provider.Native)
+	}), nil
 }
 
 // WarmBroker puts Kafka under load for a time, as Java makes it faster for about 40 s.

@@ -48,6 +48,7 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 		if _, err := l.run(ctx, time.Hour, size); err != nil {
 			return err
 		}
+		l.close() // The readers take longer than a connection may be idle.
 		records, err := s.countRecords(ctx)
 		if err = errors.Join(err, checkCount(records, l.distinct(), 1)); err != nil {
 			return err
