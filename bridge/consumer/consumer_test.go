@@ -66,16 +66,16 @@ func TestAFailingEventHoldsUpOnlyItsPartition(t *testing.T) {
 	g := newGroup(t, 2)
 	g.publish("a1", "a2", "d1")
 	var failures atomic.Int64
-	var mended atomic.Bool
+	var repaired atomic.Bool
 	g.start(func(_ context.Context, e consumer.Event) error {
-		if e.ID == "a1" && !mended.Load() {
+		if e.ID == "a1" && !repaired.Load() {
 			return fmt.Errorf("failure %d", failures.Add(1))
 		}
 		return nil
 	})
 	require.Eventually(t, func() bool { return failures.Load() > 9 }, patience, tick)
 	require.Equal(t, []string{"d1"}, g.take(1))
-	mended.Store(true)
+	repaired.Store(true)
 	require.Equal(t, []string{"a1", "a2"}, g.take(2))
 }
 
@@ -143,9 +143,9 @@ func TestResourcesRunSideBySideAndOnlyFinishedWorkIsCommitted(t *testing.T) {
 	g.publish("b1", "a1", "c1", "a2", "b2", "c2")
 	var together sync.WaitGroup
 	together.Add(3)
-	var mended atomic.Bool
+	var repaired atomic.Bool
 	g.start(func(_ context.Context, e consumer.Event) error {
-		if e.ID == "a1" && !mended.Load() {
+		if e.ID == "a1" && !repaired.Load() {
 			return errors.New("not yet")
 		}
 		if slices.Contains([]string{"b2", "c2"}, e.ID) {
@@ -165,7 +165,7 @@ func TestResourcesRunSideBySideAndOnlyFinishedWorkIsCommitted(t *testing.T) {
 	require.Equal(t, []any{int64(1), int64(5), 1}, []any{status.Partitions[0].Offset, status.Lag, status.Partitions[0].Retrying})
 	require.EqualError(t, status.LastError, "handling event a1: not yet")
 
-	mended.Store(true)
+	repaired.Store(true)
 	require.Equal(t, []string{"a1", "a2"}, g.take(2))
 	g.catchUp()
 	require.Equal(t, []consumer.PartitionStatus{{Topic: g.Topics[0], Offset: 6}}, g.Monitor.Status().Partitions)

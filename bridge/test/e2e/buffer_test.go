@@ -59,16 +59,16 @@ func awaitBuffer(d *harness.Deployment, events, stuck int64) {
 	}, harness.Patience, harness.Tick)
 }
 
-// refusing starts a replica that cannot publish to a topic until mended is set.
+// refusing starts a replica that cannot publish to a topic until repaired is set.
 // Without a topic, it can publish to none.
-func refusing(d *harness.Deployment, topic string) (r *harness.Replica, mended *atomic.Bool) {
-	mended = new(atomic.Bool)
+func refusing(d *harness.Deployment, topic string) (r *harness.Replica, repaired *atomic.Bool) {
+	repaired = new(atomic.Bool)
 	return d.Start(tripAt(func(point string) error {
-		if strings.HasPrefix(point, "before publish to "+topic) && !mended.Load() {
+		if strings.HasPrefix(point, "before publish to "+topic) && !repaired.Load() {
 			return errors.New("injected")
 		}
 		return nil
-	})), mended
+	})), repaired
 }
 
 func TestAnOutageLosesNothingAndTheRetryIsADuplicate(t *testing.T) {
@@ -130,10 +130,10 @@ func TestAStalledPartitionIsBufferedAtOnceWhileOthersGet200(t *testing.T) {
 func TestRetryingOneCopyDoesNotRepeatTheOther(t *testing.T) {
 	d := deploy(t, "")
 	d.Write("topics.yaml", harness.FewTopics+"  - {name: minimal, families: [yuno.payment], redact: {preset: minimal}}")
-	r, mended := refusing(d, "minimal")
+	r, repaired := refusing(d, "minimal")
 	requireBuffered(t, r, "yuno", harness.Payment("p"))
 	require.Eventually(t, func() bool { return strings.Count(r.Log(), "buffered event not published yet") > 2 }, harness.Patience, harness.Tick)
-	mended.Store(true)
+	repaired.Store(true)
 	awaitBuffer(d, 0, 0)
 	whole, minimal := d.Events("payment"), d.Events("minimal")
 	require.Equal(t, []int{1, 1}, []int{len(whole), len(minimal)})
@@ -152,10 +152,10 @@ func TestTheRestOfAHalfPublishedBatchIsBuffered(t *testing.T) {
 		items = append(items, fmt.Sprintf(`{"id":"EV%d", "created_at":%q,"resource_type":%q,"action":"created"}`, i, time.Now().UTC().Format(time.RFC3339), kind))
 	}
 	batch := `{"events":[` + strings.Join(items, ",") + `],"meta":{"webhook_id":"WB1"}}`
-	r, mended := refusing(d, "rest")
+	r, repaired := refusing(d, "rest")
 	requireBuffered(t, r, "gocardless", batch)
 	awaitBuffer(d, 150, 0)
-	mended.Store(true)
+	repaired.Store(true)
 	awaitBuffer(d, 0, 0)
 	require.Equal(t, bridge.Duplicate, r.Post("gocardless", batch).Outcome)
 	var published []string
@@ -167,11 +167,11 @@ func TestTheRestOfAHalfPublishedBatchIsBuffered(t *testing.T) {
 
 func TestWithRedisLostAsWellTheRetryIsPublished(t *testing.T) {
 	d, body := deploy(t, "redis: {url: 'redis://"+servers.FreeAddress()+"'}"), reward("r")
-	r, mended := refusing(d, "")
+	r, repaired := refusing(d, "")
 	answer := r.Post("paylead", body)
 	require.Equal(t, []any{503, false}, []any{answer.Status, answer.Buffered})
 	require.Contains(t, r.Log(), `"buffered":false,"buffer_error":"redis: `)
-	mended.Store(true)
+	repaired.Store(true)
 	r.Expect(bridge.Published, "paylead", body)
 }
 
@@ -353,11 +353,11 @@ func TestTheRunbookListsExactlyWhatWasRefusedAndNotBuffered(t *testing.T) {
 	recipe := regexp.MustCompile(`(?s)\njq -nRr '(.*?)'`).FindSubmatch(runbook)[1]
 	forAnother := func(body string) string { return strings.Replace(body, "customer-", "another-", 1) }
 
-	plain, mended := refusing(d, "")
+	plain, repaired := refusing(d, "")
 	for _, body := range []string{offer(1), reward("hidden"), reward("hidden"), reward("retried"), reward("buffered later")} {
 		require.Equal(t, 503, plain.Post("paylead", body).Status)
 	}
-	mended.Store(true)
+	repaired.Store(true)
 	plain.Expect(bridge.Published, "paylead", offer(2))
 	plain.Expect(bridge.Published, "paylead", forAnother(reward("hidden")))
 	plain.Expect(bridge.Published, "paylead", reward("retried"))

@@ -93,10 +93,10 @@ func TestForwardRetriesOneResourceInTurnAndRemembersAcrossARestart(t *testing.T)
 	d, group := deploy(t, ""), servers.Unique()
 	d.Write("topics.yaml", strings.Replace(harness.FewTopics, "partitions: 3", "partitions: 1", 1))
 	r := d.Start()
-	mended := make(chan struct{})
+	repaired := make(chan struct{})
 	s := newService(t, func(subject string) int {
 		select {
-		case <-mended:
+		case <-repaired:
 		default:
 			if subject == "slow" {
 				return http.StatusInternalServerError
@@ -111,7 +111,7 @@ func TestForwardRetriesOneResourceInTurnAndRemembersAcrossARestart(t *testing.T)
 	f.await(t, handled, 1)
 	f.await(t, `retrying{partition="0",topic="`+d.Prefix+`payment"}`, 1)
 	awaitOutput(t, f.Process, `"subject":"slow"`)
-	close(mended)
+	close(repaired)
 	f.await(t, handled, 3)
 	require.Zero(t, f.Stop(syscall.SIGTERM))
 

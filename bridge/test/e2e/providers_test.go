@@ -115,12 +115,12 @@ func TestEveryDeclaredSampleIsPublishedOnceWholeAndRedacted(t *testing.T) {
 
 func TestEveryDeclaredSampleAndALongBatchOutlastAnOutage(t *testing.T) {
 	d, at := declare(t, "buffer: {keys: "+anySecret+"}", everyDeclared()...), time.Now()
-	r, mended := refusing(d, "")
+	r, repaired := refusing(d, "")
 	types := playSamples(t, r, at, sender.Answer{Status: 503, Buffered: true})
 	requireBuffered(t, r, "gocardless", gocardlessBatch(0, 600))
 	awaitBuffer(d, int64(len(types))+600, 0)
 
-	mended.Store(true)
+	repaired.Store(true)
 	awaitBuffer(d, 0, 0)
 	playSamples(t, r, at, sender.Answer{Status: 200, Outcome: bridge.Duplicate})
 	events := d.Events("all")

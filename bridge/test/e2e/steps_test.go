@@ -115,15 +115,15 @@ func TestRetryAfterAFailureBetweenAnyTwoStepsIsPublished(t *testing.T) {
 func TestThe200WaitsForEveryCopy(t *testing.T) {
 	d, body := deploy(t, noBuffer), harness.Payment("p")
 	d.Write("topics.yaml", harness.FewTopics+"  - {name: minimal, families: [yuno.payment], redact: {preset: minimal}}")
-	var mended atomic.Bool
+	var repaired atomic.Bool
 	r := d.Start(tripAt(func(point string) error {
-		if point == "before publish to minimal" && !mended.Load() {
+		if point == "before publish to minimal" && !repaired.Load() {
 			return errors.New("injected")
 		}
 		return nil
 	}))
 	require.Equal(t, http.StatusServiceUnavailable, r.Post("yuno", body).Status)
-	mended.Store(true)
+	repaired.Store(true)
 	require.Equal(t, r.Expect(bridge.Published, "yuno", body), d.Events("minimal")[0].ID)
 }
 
