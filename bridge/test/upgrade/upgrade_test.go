@@ -40,7 +40,7 @@ func TestUpgradeFromTheFirstFormats(t *testing.T) {
 	)+"dedupe: {lease: 31s}\nshutdown: {drain: 0s}\n")
 
 	before := d.ServeWith(old.hookbus)
-	before.Expect(bridge.Quarantined, "yuno", "not JSON") // By now the broker knows the topics.
+	before.Expect(bridge.Quarantined, "yuno", "{}") // By now the broker knows the topics.
 	topics := topicsOf(t, d)
 	after := d.Serve()
 
