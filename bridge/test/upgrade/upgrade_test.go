@@ -40,7 +40,8 @@ func TestUpgradeFromTheFirstFormats(t *testing.T) {
 	)+"dedupe: {lease: 31s}\nshutdown: {drain: 0s}\n")
 
 	before := d.ServeWith(old.hookbus)
-	before.Expect(bridge.Quarantined, "yuno", "{}") // By now the broker knows the topics.
+	// That release is ready a moment before the broker knows the topics that it has created.
+	require.Eventually(t, func() bool { return before.Post("yuno", "{}").Status == 200 }, harness.Patience, harness.Tick)
 	topics := topicsOf(t, d)
 	after := d.Serve()
 
