@@ -89,11 +89,11 @@ func (d *Deployment) Serve(env ...string) *Replica {
 // Launch is Serve, but waits only until it listens, which takes no Kafka.
 func (d *Deployment) Launch(env ...string) *Replica {
 	d.T.Helper()
-	return d.ServeWith(servers.Hookbus(d.T), env...)
+	return d.LaunchWith(servers.Hookbus(d.T), env...)
 }
 
-// ServeWith is Serve with another build of the command.
-func (d *Deployment) ServeWith(binary string, env ...string) *Replica {
+// LaunchWith is Launch with another build of the command.
+func (d *Deployment) LaunchWith(binary string, env ...string) *Replica {
 	d.T.Helper()
 	r := d.At(servers.FreeAddress(), servers.FreeAddress())
 	r.Process = servers.StartProcess(d.T, env, binary, "serve", "--config", d.File, "--listen", r.Address, "--admin-listen", r.Admin)

@@ -39,8 +39,8 @@ func TestUpgradeFromTheFirstFormats(t *testing.T) {
 		`localhost:6379"`, redisAddress+`", timeout: 7s`, "/run/secrets/paylead", d.Write("paylead", harness.Secret),
 	)+"dedupe: {lease: 31s}\nshutdown: {drain: 0s}\n")
 
-	before := d.ServeWith(old.hookbus)
-	// That release is ready a moment before the broker knows the topics that it has created.
+	before := d.LaunchWith(old.hookbus)
+	// Once it publishes, the broker knows all the topics that it has created.
 	require.Eventually(t, func() bool { return before.Post("yuno", "{}").Status == 200 }, harness.Patience, harness.Tick)
 	topics := topicsOf(t, d)
 	after := d.Serve()
