@@ -3,7 +3,6 @@ package faults
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"testing"
 	"time"
 
@@ -51,7 +50,6 @@ process.roles=broker
 inter.broker.listener.name=REPLICATION
 listeners=PLAINTEXT://%s,REPLICATION://%s
 advertised.listeners=PLAINTEXT://%[2]s,REPLICATION://%[4]s`, id, address, internal[id], relay.Addresses[id]))
-		broker.Argv = append([]string{"nice", "-n", strconv.Itoa(*niceness)}, broker.Argv...)
 		c.direct.Brokers, c.brokers = append(c.direct.Brokers, address), append(c.brokers, broker)
 	}
 	client, err := c.direct.NewClient("suite", kgo.MetadataMinAge(10*time.Millisecond))

@@ -20,8 +20,8 @@ import (
 // round is a stretch of traffic with its faults. It ends when all its events are delivered.
 type round struct {
 	faults []string
-	// thaw is closed when the service has recovered. The providers' clocks then
-	// leap to their next retries, so that one round's do not run into another's.
+	// thaw is closed when the service has recovered. The providers then bring
+	// their retries forward, so that one round's do not run into another's.
 	thaw chan struct{}
 
 	// losesRedis is set where a fault takes Redis's data away.
@@ -40,6 +40,8 @@ type providers struct {
 	// route picks a replica, or nil, and says whether it is being frozen.
 	route func() (replica *harness.Replica, frozen func() bool)
 
+	early chan struct{}
+
 	// These are for emit, which one goroutine calls.
 	random   *rand.Rand
 	lastItem *delivery
@@ -52,7 +54,10 @@ type providers struct {
 }
 
 func newProviders(seed uint64, route func() (*harness.Replica, func() bool)) *providers {
-	return &providers{route: route, random: rand.New(rand.NewPCG(seed, 1)), bodies: map[[sha256.Size]byte]*event{}, templates: map[*kind][]byte{}}
+	return &providers{
+		route: route, early: make(chan struct{}, maxEarly), random: rand.New(rand.NewPCG(seed, 1)),
+		bodies: map[[sha256.Size]byte]*event{}, templates: map[*kind][]byte{},
+	}
 }
 
 // emit starts one delivery on its way. A fifth are held back, and a tenth sent
@@ -95,31 +100,43 @@ func (p *providers) flow(ctx context.Context, r *round, perSecond int) {
 // retriesLast is what each provider's whole schedule is compressed to.
 const retriesLast = 2 * time.Minute
 
+// maxEarly is how many retries that were brought forward may be under way. All at once,
+// thousands of them would starve the brokers, and so be an outage of their own.
+const maxEarly = 64
+
 func (p *providers) deliver(r *round, d delivery) {
 	var schedule time.Duration
 	retries := d.provider.Retries
 	for _, delay := range retries {
 		schedule += delay
 	}
-	for attempt, first := 0, d.body; ; attempt++ {
+	for attempt, first, began, done := 0, d.body, time.Now(), func() {}; ; attempt++ {
 		replica, frozen := p.route()
 		d.body = sender.Retry(d.provider, first, attempt)
-		if p.attempt(r, d, replica, frozen).Status == http.StatusOK || d.habit == neverRetried {
+		status := p.attempt(r, d, replica, frozen).Status
+		if done(); status == http.StatusOK || d.habit == neverRetried {
 			return
 		}
-		if attempt == len(retries) {
+		if time.Since(began) > retriesLast { // Not their count: an early retry does not use up the schedule.
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			d.events[0].gaveUp = true
 			return
 		}
-		delay := time.Duration(float64(retries[attempt]) / float64(schedule) * float64(retriesLast))
-		select {
-		case <-time.After(delay):
-		case <-r.thaw:
-			time.Sleep(min(delay, rand.N(time.Second)))
-		}
+		done = p.awaitRetry(r, time.Duration(float64(retries[min(attempt, len(retries)-1)])/float64(schedule)*float64(retriesLast)))
 	}
+}
+
+// awaitRetry waits out a delay, or less once the round has thawed. done must follow the retry.
+func (p *providers) awaitRetry(r *round, delay time.Duration) (done func()) {
+	select {
+	case <-time.After(delay):
+		return func() {}
+	case <-r.thaw:
+	}
+	time.Sleep(min(delay, 250*time.Millisecond))
+	p.early <- struct{}{}
+	return func() { <-p.early }
 }
 
 func (p *providers) attempt(r *round, d delivery, replica *harness.Replica, frozen func() bool) (answer sender.Answer) {

@@ -13,8 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
-
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
@@ -24,7 +22,6 @@ var (
 	rate        = flag.Int("rate", 200, "new events per second; three times that in rounds with no fault")
 	seed        = flag.Uint64("seed", 0, "seed of the faults and the traffic (default: a new one)")
 	only        = flag.String("only", "", "use only the faults whose names match this `regexp`")
-	niceness    = flag.Int("nice", 10, "lower the priority of restarting brokers by this, as they would have machines of their own")
 )
 
 // maxCatchUp is how long after the bridge has recovered the handlers must have every event.
@@ -59,7 +56,6 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 	}
 
 	fmt.Print(table(rounds, w.judge(append(rounds, cold)...)))
-	assert.Empty(t, w.breaches[:min(len(w.breaches), 20)], "%d breaches in all", len(w.breaches))
 }
 
 // play runs one round: traffic, the faults together, recovery, and the last retries.
@@ -108,7 +104,8 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 		time.Sleep(50 * time.Millisecond)
 	}
 	r.catchUp = time.Since(over) - r.recovery
-	assert.Zero(w.t, w.unhandled(r), "events that the handlers were still waiting for after %v", r.faults)
+	unhandled := w.unhandled(r)
+	w.expect(unhandled == 0, "after %v, the handlers were still waiting for %d events", r.faults, unhandled)
 	for _, mend := range mends {
 		if mend != nil {
 			mend()
@@ -117,12 +114,14 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	w.awaitHealth()
 
 	late := w.readLateAnswers()
-	w.t.Logf("%v: %d deliveries, %d refused, %d buffered, slowest %v (late in the bridge: %v, running for %v), recovered in %v, handled %v later", r.faults,
-		r.deliveries, r.refused, r.buffered, r.slowest.Round(time.Millisecond), late.longest, late.running, r.recovery.Round(time.Millisecond), r.catchUp.Round(time.Millisecond))
-	assert.Less(w.t, late.running, maxAnswer, "the bridge overran its deadline in %v", r.faults)
-	assert.Less(w.t, r.slowest, max(maxAnswer, late.longest)+slack, "an answer was late in %v, and no stall of the machine explains it", r.faults)
+	ms := func(d time.Duration) time.Duration { return d.Round(time.Millisecond) }
+	summary := fmt.Sprintf("%v: %d deliveries, %d refused, %d buffered, slowest %v (late in the bridge: %v, running for %v), recovered in %v, handled %v later",
+		r.faults, r.deliveries, r.refused, r.buffered, ms(r.slowest), late.longest, late.running, ms(r.recovery), ms(r.catchUp))
+	w.t.Log(summary)
+	w.expect(late.running < maxAnswer, "the bridge overran its deadline in %s", summary)
+	w.expect(r.slowest < max(maxAnswer, late.longest)+slack, "an answer was late, and no stall of the machine explains it, in %s", summary)
 	if len(chosen) == 0 || len(chosen) == 1 && traits&seamless != 0 {
-		assert.Zero(w.t, r.refused, "answers other than 200 in %v", r.faults)
+		w.expect(r.refused == 0, "there were answers other than 200 in %s", summary)
 	}
 	return r
 }

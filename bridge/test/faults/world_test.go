@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
 
@@ -47,7 +48,10 @@ type replica struct {
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
-	w := &world{t: t}
+	w := &world{t: t, checker: new(checker)}
+	t.Cleanup(func() { // This runs last, so that the servers' logs do not bury it.
+		assert.Zero(t, len(w.breaches), "breaches with -seed %d:\n%s", seed, strings.Join(w.breaches[:min(len(w.breaches), 10)], "\n"))
+	})
 	w.cluster = startKafka(t, "broker.session.timeout.ms=3000\nreplica.lag.time.max.ms=4000")
 	w.redis = servers.StartSentinel(t)
 	var err error
@@ -61,7 +65,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	d := harness.On(t, w.direct, "redis://unused", fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
 		redis: {sentinel: {master: main, addresses: %q}}, %s}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0], endpointsYAML))
 	d.Write("topics.yaml", topicsYAML)
-	w.checker = &checker{deployment: d, providers: newProviders(seed, w.balance)}
+	w.deployment, w.providers = d, newProviders(seed, w.balance)
 	for i := range w.replicas {
 		r := &replica{Replica: d.Serve()}
 		w.replicas[i] = r
@@ -88,7 +92,19 @@ func (w *world) balance() (*harness.Replica, func() bool) {
 
 func (w *world) await(what string, condition func() bool) {
 	w.t.Helper()
-	require.Eventually(w.t, condition, 3*time.Minute, 50*time.Millisecond, "waiting for %s", what)
+	if !w.expect(assert.Eventually(w.t, condition, 3*time.Minute, 50*time.Millisecond), "waited in vain for %s", what) {
+		w.t.FailNow()
+	}
+}
+
+// expect records a breach unless a condition is met, and returns the condition.
+func (w *world) expect(met bool, format string, args ...any) bool {
+	if !met {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.breach(format, args...)
+	}
+	return met
 }
 
 func (w *world) topics() (names []string) {
