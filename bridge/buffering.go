@@ -1,34 +1,29 @@
 package bridge
 
-import (
-	"slices"
-	"sync"
-)
-
 // Buffer keeps the events that could not be published, and gives them to Ingest
 // later. It is safe for concurrent use.
 type Buffer interface {
-	// Store returns nil only when the event will be published without its
-	// provider's help. It waits a bounded time, and keeps none of the event's bytes.
-	Store(event *Event) error
+	// Store returns an error for each event, which is nil only when the event will be published
+	// without its provider's help. It waits a bounded time, and keeps none of the events' bytes.
+	Store(events ...*Event) []error
 }
 
-// buffer stores the events that Kafka did not take, side by side. They stay
-// Unavailable, so that a 200 keeps its meaning and the provider keeps retrying.
+// buffer stores the events that Kafka did not take. They stay Unavailable, so
+// that a 200 keeps its meaning and the provider keeps retrying.
 func (p *Pipeline) buffer(results []Result) {
-	if p.Buffer == nil || !slices.ContainsFunc(results, func(r Result) bool { return r.Outcome == Unavailable }) {
-		return
-	}
-	var all sync.WaitGroup
+	var refused []*Result
+	var events []*Event
 	for i := range results {
-		if result := &results[i]; result.Outcome == Unavailable {
-			all.Go(func() {
-				result.BufferErr = p.Buffer.Store(result.Event)
-				result.Buffered = result.BufferErr == nil
-			})
+		if results[i].Outcome == Unavailable {
+			refused, events = append(refused, &results[i]), append(events, results[i].Event)
 		}
 	}
-	all.Wait()
+	if p.Buffer == nil || len(refused) == 0 {
+		return
+	}
+	for i, err := range p.Buffer.Store(events...) {
+		refused[i].Buffered, refused[i].BufferErr = err == nil, err
+	}
 }
 
 // Buffered reports whether the request was refused, but every event of it is

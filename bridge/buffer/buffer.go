@@ -4,6 +4,7 @@
 package buffer
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -55,28 +56,45 @@ func New(client Client, scope Scope, timeouts Timeouts, settings *Settings) *Buf
 // Use puts new settings in force.
 func (b *Buffer) Use(settings *Settings) { b.settings.Store(settings) }
 
-// Store implements bridge.Buffer.
-func (b *Buffer) Store(event *bridge.Event) error {
+// Store implements bridge.Buffer. All the events are queued before any is waited
+// for, so that they share their round trips.
+func (b *Buffer) Store(events ...*bridge.Event) []error {
+	stores, errs := make([]*store, len(events)), make([]error, len(events))
+	for i, event := range events {
+		stores[i], errs[i] = b.begin(event)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), b.timeouts.Redis)
+	defer cancel()
+	for i, s := range stores {
+		if errs[i] == nil {
+			errs[i] = s.wait(ctx)
+		}
+	}
+	return errs
+}
+
+func (b *Buffer) begin(event *bridge.Event) (*store, error) {
 	settings, endpoint := b.settings.Load(), event.Payload.Endpoint.Name
 	keys := settings.keys[endpoint]
 	switch {
 	case settings.max == 0:
-		return ErrOff
+		return nil, ErrOff
 	case len(keys) == 0:
-		return ErrNoKey
+		return nil, ErrNoKey
 	}
 	if err := b.Status().refusal; err != nil {
-		return err // A script that is cut short by an ACL would leave half an entry.
+		return nil, err // A script that is cut short by an ACL would leave half an entry.
 	}
 	id, err := parseID(event.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	q := b.queue(endpoint)
-	return q.store(&store{
+	s := &store{
 		id: id, received: event.Payload.Received, sealed: seal(keys, q.place(id), event.Payload),
 		reached: event.Reached, deadline: time.Now().Add(b.timeouts.Redis),
-	})
+	}
+	return s, q.store(s)
 }
 
 // Working reports whether the buffer is on, and Redis last took its commands.

@@ -94,7 +94,7 @@ func (w *world) event(endpoint, resource string) *bridge.Event {
 
 func (w *world) add(endpoint, resource string) *bridge.Event {
 	event := w.event(endpoint, resource)
-	require.NoError(w.t, w.Store(event))
+	require.NoError(w.t, w.Store(event)[0])
 	return event
 }
 
@@ -106,7 +106,7 @@ func (w *world) fill(endpoint string, limit int64) (stored int64, refusal error)
 	for range 32 {
 		all.Go(func() {
 			for n := next.Add(1); n <= limit; n = next.Add(1) {
-				if err := w.Store(w.event(endpoint, uuid.NewString())); err != nil {
+				if err := w.Store(w.event(endpoint, uuid.NewString()))[0]; err != nil {
 					first.Do(func() { refusal = err })
 					return
 				}
@@ -206,7 +206,7 @@ func TestEveryProvidersEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
 	}
 	var want, got []string
 	for _, event := range events {
-		require.NoError(t, w.Store(event))
+		require.NoError(t, w.Store(event)[0])
 		want = append(want, string(event.AppendJSON(nil)))
 	}
 	require.WithinDuration(t, events[0].RecordedTime, w.row("yuno").Oldest, time.Millisecond)
@@ -231,7 +231,7 @@ func TestRetriesAreStoredOnceAndAmbiguousDeliveriesEachTime(t *testing.T) {
 	w.add("paylead", "reward")
 	require.Equal(t, size, w.row("paylead").Bytes)
 	for range 2 {
-		require.NoError(t, w.Store(w.parse("paylead", `{"event_type":"NEW_OFFER_AVAILABLE"}`)))
+		require.NoError(t, w.Store(w.parse("paylead", `{"event_type":"NEW_OFFER_AVAILABLE"}`))[0])
 	}
 	stop := w.run()
 	w.await("paylead", 0, 0)
@@ -249,7 +249,7 @@ func TestEachEndpointIsSureOfItsShare(t *testing.T) {
 	payments, refusal := w.fill("yuno", 1000)
 	require.ErrorIs(t, refusal, ErrFull)
 	require.InDelta(t, size*3/4-2<<10, w.row("yuno").Bytes, 2<<10)
-	require.NoError(t, w.Store(known), "a retry needs no room")
+	require.NoError(t, w.Store(known)[0], "a retry needs no room")
 
 	_, refusal = w.fill("paylead", 1000)
 	require.ErrorIs(t, refusal, ErrFull)
@@ -361,7 +361,7 @@ func TestAStuckEntryIsPublishedWhenItsKeyReturns(t *testing.T) {
 	w.await("yuno", 0, 0)
 	stop()
 	require.Len(t, w.published, 1)
-	require.ErrorIs(t, w.Store(w.event("yuno", "q")), ErrOff, "a buffer that is off only drains")
+	require.ErrorIs(t, w.Store(w.event("yuno", "q"))[0], ErrOff, "a buffer that is off only drains")
 }
 
 func TestARetryReplacesAnEntryWhoseKeyIsGone(t *testing.T) {
@@ -382,7 +382,7 @@ func TestAnEndpointWithNoSharedSecretNeedsAKey(t *testing.T) {
 	w := shared(t, usual)
 	w.Use(settings(t, usual, nil))
 	require.Len(t, w.settings.Load().Warnings(), 2)
-	require.ErrorIs(t, w.Store(w.event("yuno", "p")), ErrNoKey)
+	require.ErrorIs(t, w.Store(w.event("yuno", "p"))[0], ErrNoKey)
 	w.Use(settings(t, Options{Max: usual.Max, Keys: []secret.Value{firstSecret}}, nil))
 	require.Empty(t, w.settings.Load().Warnings())
 	w.add("yuno", "p")
@@ -392,13 +392,12 @@ func TestListPagesThroughEntriesOfOneMillisecond(t *testing.T) {
 	w := shared(t, usual)
 	const n = 2*batchEntries + 10
 	began := time.Now()
-	var all sync.WaitGroup
-	for i := range n {
-		event := w.event("paylead", fmt.Sprint(i))
-		event.Payload.Received = began.Add(time.Duration(i/(batchEntries+50)) * time.Second)
-		all.Go(func() { assert.NoError(t, w.Store(event)) })
+	events := make([]*bridge.Event, n)
+	for i := range events {
+		events[i] = w.event("paylead", fmt.Sprint(i))
+		events[i].Payload.Received = began.Add(time.Duration(i/(batchEntries+50)) * time.Second)
 	}
-	all.Wait()
+	require.NoError(t, errors.Join(w.Store(events...)...))
 	subjects := map[string]bool{}
 	for _, entry := range w.list("paylead") {
 		require.False(t, subjects[entry.Subject])

@@ -86,17 +86,19 @@ type store struct {
 	sealed   []byte
 	reached  []string
 	deadline time.Time
+	ticket   groupcommit.Ticket[store]
 	err      error
 }
 
-func (q *queue) store(s *store) error {
-	ticket, err := q.stores.Add(s, max(len(s.sealed), batchBytes/(4*batchEntries)))
-	if err != nil {
+func (q *queue) store(s *store) (err error) {
+	if s.ticket, err = q.stores.Add(s, max(len(s.sealed), batchBytes/(4*batchEntries))); err != nil {
 		return fmt.Errorf("redis: %w", err)
 	}
-	ctx, cancel := context.WithDeadline(context.Background(), s.deadline)
-	defer cancel()
-	if err := ticket.Wait(ctx); err != nil {
+	return nil
+}
+
+func (s *store) wait(ctx context.Context) error {
+	if err := s.ticket.Wait(ctx); err != nil {
 		return fmt.Errorf("redis: no answer in time: %w", err)
 	}
 	return s.err

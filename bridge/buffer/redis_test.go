@@ -64,7 +64,7 @@ func TestAFullRedisRefusesToStoreButDrains(t *testing.T) {
 	require.NoError(t, refusal)
 	require.NoError(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
 
-	require.ErrorContains(t, w.Store(w.event("paylead", "one too many")), "OOM")
+	require.ErrorContains(t, w.Store(w.event("paylead", "one too many"))[0], "OOM")
 	require.Equal(t, stored, w.row("paylead").Events)
 	stop := w.run()
 	w.await("paylead", 0, 0)
@@ -115,7 +115,7 @@ func TestTheDocumentedACLIsEnoughAndEachMissingRightIsNamed(t *testing.T) {
 	grant(append(slices.Clone(rule), "-hset")...)
 	w.run()
 	require.Eventually(t, func() bool { return !w.Working() }, time.Minute, 20*time.Millisecond)
-	require.ErrorIs(t, w.Store(w.event("yuno", "p")), ErrRefused)
+	require.ErrorIs(t, w.Store(w.event("yuno", "p"))[0], ErrRefused)
 	grant(rule...)
 	require.Eventually(t, w.Working, time.Minute, 20*time.Millisecond)
 	w.add("yuno", "p")

@@ -97,8 +97,12 @@ func (q *Queue[T]) drain() {
 func (t Ticket[T]) Wait(ctx context.Context) error {
 	select {
 	case <-t.batch.done:
-		return nil
 	case <-ctx.Done():
+	}
+	select {
+	case <-t.batch.done: // Where both have happened, the outcome counts.
+		return nil
+	default:
 		return ctx.Err()
 	}
 }
