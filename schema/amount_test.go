@@ -48,9 +48,12 @@ func TestMinorUnitsAreExactOrAbsent(t *testing.T) {
 		{"24.90", "USD", 2490, true}, {"1458", "CLP", 1458, true}, {"-1.500", "KWD", -1500, true}, {"0.00", "USD", 0, true},
 		{"1.2345", "USD", 0, false}, {"", "USD", 0, false}, {"1", "ABC", 0, false}, {"999999999999999999.00", "USD", 0, false},
 	} {
-		event := schema.Event{Amount: c.amount, Currency: c.currency}
-		units, ok := event.MinorUnits()
-		require.Equal(t, []any{c.want, c.ok}, []any{units, ok}, c)
+		whole := schema.Event{Amount: c.amount, TransactionAmount: "7", Currency: c.currency}
+		part := schema.Event{Amount: "7", TransactionAmount: c.amount, Currency: c.currency}
+		for _, minorUnits := range []func() (int64, bool){whole.MinorUnits, part.TransactionMinorUnits} {
+			units, ok := minorUnits()
+			require.Equal(t, []any{c.want, c.ok}, []any{units, ok}, c)
+		}
 	}
 	require.Nil(t, schema.Amount("").Rat())
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
@@ -101,11 +102,13 @@ func useExampleAWSKeys(t *testing.T) {
 func TestTheTokenForMSKIsTheOneThatAWSsSignerMakes(t *testing.T) {
 	useExampleAWSKeys(t)
 	mechanism := build(t, kafka.SASL{Mechanism: "AWS_MSK_IAM", Region: "eu-west-1"})
+	libraries, err := consumer.AWSMSKIAM("eu-west-1")
+	require.NoError(t, err)
 	var token string
 	require.Eventually(t, func() bool { // They differ if a second ends between them.
 		want, _, err := signer.GenerateAuthTokenFromCredentialsProvider(t.Context(), "eu-west-1", credentials.NewStaticCredentialsProvider(keyID, secretKey, "session"))
 		token = tokenOf(t, mechanism)
-		return err == nil && token == want
+		return err == nil && token == want && tokenOf(t, libraries) == want
 	}, time.Minute, time.Millisecond)
 
 	decoded, err := base64.RawURLEncoding.DecodeString(token)
