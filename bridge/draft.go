@@ -99,7 +99,12 @@ func Attribute(values ...jsonpass.Value) string {
 
 // Fit reports whether a text can be an attribute.
 func Fit(text string) bool {
-	return text != "" && len(text) <= maxAttribute && utf8.ValidString(text) && !strings.ContainsFunc(text, unfit)
+	plain := 0 // Nearly all are printable ASCII, which needs no decoding.
+	for plain < len(text) && ' ' <= text[plain] && text[plain] <= '~' {
+		plain++
+	}
+	rest := text[plain:]
+	return text != "" && len(text) <= maxAttribute && utf8.ValidString(rest) && !strings.ContainsFunc(rest, unfit)
 }
 
 func unfit(r rune) bool {

@@ -76,7 +76,7 @@ func recognise(payload Payload, doc *jsonpass.Document) Event {
 	defer draft.release()
 	draft.Headers = string(payload.Kept)
 	name := provider.Read(body, draft)
-	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || strings.ContainsFunc(name, unfit) {
+	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || !Fit(name) {
 		return quarantine(payload, errNoType)
 	}
 	draft.Type, draft.Data = provider.Name+"."+name, doc.Bytes()

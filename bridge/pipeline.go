@@ -5,7 +5,6 @@
 package bridge
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +27,7 @@ type Pipeline struct {
 	// MaxWaiting bounds the memory of the events that wait for Redis or Kafka.
 	MaxWaiting int64
 
+	deadlines  deadlines
 	waiting    atomic.Int64
 	prepare    sync.Once
 	sideBySide *semaphore.Weighted
@@ -37,9 +37,7 @@ type Pipeline struct {
 // the sender hangs up: a record half sent is best finished. Once it has returned,
 // only the report refers to the request's body.
 func (p *Pipeline) Deliver(request Request) Report {
-	// The margin is for writing the answer.
-	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout-p.Timeout/50)
-	defer cancel()
+	ctx := p.deadlines.after(p.Timeout - p.Timeout/50) // The margin is for writing the answer.
 
 	payload, matched, err := Verify(ctx, request)
 	if err != nil {

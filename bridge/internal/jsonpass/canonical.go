@@ -1,14 +1,6 @@
 package jsonpass
 
-import (
-	"bytes"
-	"cmp"
-	"encoding/binary"
-	"math"
-	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
-)
+import "github.com/go-json-experiment/json/jsontext"
 
 // AppendCanonical appends the one spelling shared by all values that are equal
 // as JSON: no white space, members sorted by the bytes of their names, strings
@@ -34,32 +26,16 @@ func (v Value) AppendCanonical(dst []byte, omit string) []byte {
 	return append(dst, v.Raw()...)
 }
 
-// member is an object's member while the object is being sorted: the first bytes
-// of its name above its index, so that sorting numbers does nearly all the work.
-type member uint64
-
-// indexBits is room for the nodes of the largest body that can be configured.
-const indexBits = 26
-
-func (d *Document) member(m member) Value { return Value{d, int32(m & (1<<indexBits - 1))} }
-
 func (v Value) appendObject(dst []byte, omit string) []byte {
-	doc, nodes := v.doc, v.doc.nodes
+	doc := v.doc
 	base := len(doc.members) // Enclosing objects hold what lies below.
-	for i := v.index + 1; i < nodes[v.index].next; i = nodes[i].next {
-		if name := (Value{doc, i}).name(); omit == "" || string(name) != omit {
-			doc.members = append(doc.members, member(prefix(name)>>indexBits<<indexBits|uint64(i)))
-		}
-	}
-	members := doc.members[base:]
-	doc.sort(members)
-
 	dst = append(dst, '{')
-	for _, m := range members {
-		child := doc.member(m)
-		if n := &nodes[child.index]; n.escapes == 0 && n.name.end+1 == n.text.start && !child.IsObject() && !child.IsArray() {
+	for _, m := range v.sortedMembers(omit) {
+		// In ASCII, { and [ differ by the bit of the space.
+		if n := &doc.nodes[m.index]; n.escapes == 0 && n.name.end+1 == n.text.start && doc.src[n.text.start]|' ' != '{' {
 			dst = append(dst, doc.src[n.name.start:n.text.end]...) // A scalar member, already canonical.
 		} else {
+			child := Value{doc, m.index}
 			dst = append(append(append(dst, '"'), child.name()...), '"', ':')
 			dst = child.AppendCanonical(dst, "")
 		}
@@ -67,30 +43,6 @@ func (v Value) appendObject(dst []byte, omit string) []byte {
 	}
 	doc.members = doc.members[:base]
 	return closeWith(dst, '}')
-}
-
-// prefix returns a name's first eight bytes as a number that sorts as they do.
-func prefix(name []byte) uint64 {
-	if cap(name) < 8 {
-		name = append(make([]byte, 0, 8), name...)
-	}
-	return binary.BigEndian.Uint64(name[:8]) &^ (math.MaxUint64 >> (8 * len(name)))
-}
-
-// sort orders members by name. Those of one name keep their order, as it
-// decides which one counts.
-func (d *Document) sort(members []member) {
-	slices.Sort(members)
-	for start, end := 0, 1; start < len(members); start, end = end, end+1 {
-		for end < len(members) && members[end]>>indexBits == members[start]>>indexBits {
-			end++
-		}
-		if end-start > 1 {
-			slices.SortFunc(members[start:end], func(a, b member) int {
-				return cmp.Or(bytes.Compare(d.member(a).name(), d.member(b).name()), cmp.Compare(a, b))
-			})
-		}
-	}
 }
 
 // closeWith ends a container whose every child was followed by a comma.

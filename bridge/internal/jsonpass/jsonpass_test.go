@@ -39,6 +39,13 @@ func TestCanonicalFormsAreEqualExactlyWhenValuesAre(t *testing.T) {
 	})
 }
 
+func TestAnOrderRememberedFromOneObjectDoesNotMisorderAnother(t *testing.T) {
+	// The names agree in all that tells shapes apart.
+	const ab, ba = `{"merchant_a":1,"merchant_b":2}`, `{"merchant_b":2,"merchant_a":1}`
+	const repeated = `{"merchant_a":2,"merchant_a":1}`
+	require.Equal(t, `{"x":[`+strings.Join([]string{ab, ab, ab, ab, repeated}, ",")+`]}`, canonical(t, `{"x":[`+strings.Join([]string{ba, ab, ba, ba, repeated}, ",")+`]}`))
+}
+
 func TestOddButGrammaticalBodiesStayDistinct(t *testing.T) {
 	for _, pair := range [][2]string{
 		{`{"a":"\ud800"}`, `{"a":"\ud801"}`},

@@ -43,6 +43,7 @@ type Document struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
 	members []member
+	orders  orders
 }
 
 // node is one value. Nodes are stored in document order, so a container's
