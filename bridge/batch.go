@@ -28,16 +28,16 @@ type Batch struct {
 func (b *Batch) parse(payload Payload) []Event {
 	doc, err := jsonpass.ParseBatch(payload.Body)
 	if err != nil {
-		return []Event{quarantine(payload, err)}
+		return quarantine(nil, payload, err)
 	}
 	defer doc.Release()
 	whole, count := doc.Root(), 0
 	if !whole.At(b.List).IsArray() {
-		return []Event{quarantine(payload, errors.New("the body has no list of events"))}
+		return quarantine(nil, payload, errors.New("the body has no list of events"))
 	}
 	for range whole.At(b.List).Children() {
 		if count++; count > MaxBatch {
-			return []Event{quarantine(payload, errLongBatch)}
+			return quarantine(nil, payload, errLongBatch)
 		}
 	}
 
@@ -52,9 +52,9 @@ func (b *Batch) parse(payload Payload) []Event {
 			alone.Name = payload.Name + "\n" + strconv.Itoa(len(events))
 		}
 		if doc.Focus(item); item.IsObject() {
-			events = append(events, recognise(alone, doc))
+			events = recognise(events, alone, doc)
 		} else {
-			events = append(events, quarantine(alone, jsonpass.ErrNotObject))
+			events = quarantine(events, alone, jsonpass.ErrNotObject)
 		}
 	}
 	return events

@@ -87,7 +87,7 @@ type Observer interface {
 	// comes back in the Report.
 	Accepted(payload Payload) Trace
 	// Ended sees the outcome of every request, authentic or not.
-	Ended(report Report)
+	Ended(report *Report)
 	// Exchanged sees a round trip to a server; a health check carries no items.
 	Exchanged(server Server, items int, err error)
 	// Throttled sees for how long a broker has told the bridge to send it nothing.

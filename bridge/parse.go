@@ -52,7 +52,7 @@ func parse(payload Payload) (events []Event, reply string) {
 	if Compressed(payload.Body) {
 		plain, err := inflate(payload.Body, payload.Endpoint.MaxBody)
 		if err != nil {
-			return []Event{quarantine(payload, err)}, provider.Reply
+			return quarantine(nil, payload, err), provider.Reply
 		}
 		payload.Body = plain
 	}
@@ -61,41 +61,44 @@ func parse(payload Payload) (events []Event, reply string) {
 	}
 	doc, err := jsonpass.Parse(payload.Body)
 	if err != nil {
-		return []Event{quarantine(payload, err)}, provider.Reply
+		return quarantine(nil, payload, err), provider.Reply
 	}
 	defer doc.Release()
-	events = []Event{recognise(payload, doc)}
+	events = recognise(nil, payload, doc)
 	if echo := provider.Handshake.answer(&events[0], doc.Root()); echo != "" {
 		return nil, echo
 	}
 	return events, provider.Reply
 }
 
-func recognise(payload Payload, doc *jsonpass.Document) Event {
+// recognise appends a document's event. An Event is large, so these functions
+// build it in its place, which also keeps each connection's stack small.
+func recognise(events []Event, payload Payload, doc *jsonpass.Document) []Event {
 	provider, body, draft := payload.Endpoint.Provider, doc.Root(), newDraft()
 	defer draft.release()
 	draft.Headers = string(payload.Kept)
 	name := provider.Read(body, draft)
 	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || !Fit(name) {
-		return quarantine(payload, errNoType)
+		return quarantine(events, payload, errNoType)
 	}
 	draft.Type, draft.Data = provider.Name+"."+name, doc.Bytes()
 	if canIdentify(provider, name, &draft.Event) {
 		draft.ID = identify(payload.Endpoint, name, body, &draft.Event)
 	}
-	event := draft.finish(payload)
+	events = draft.finish(events, payload)
+	event := &events[len(events)-1]
 	event.redacted = draft.redact(event.Routes, doc)
-	return event
+	return events
 }
 
-func quarantine(payload Payload, reason error) Event {
+func quarantine(events []Event, payload Payload, reason error) []Event {
 	draft := Draft{Event: schema.Event{Type: schema.TypeQuarantined, Family: FamilyQuarantine, Reason: reason.Error(), DataBase64: payload.Body}}
 	draft.Headers = string(payload.Kept)
-	return draft.finish(payload)
+	return draft.finish(events, payload)
 }
 
-// finish fills in the attributes that do not come from the body.
-func (d *Draft) finish(payload Payload) Event {
+// finish fills in the attributes that do not come from the body, and appends the event.
+func (d *Draft) finish(events []Event, payload Payload) []Event {
 	endpoint := payload.Endpoint
 	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
 	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
@@ -107,7 +110,7 @@ func (d *Draft) finish(payload Payload) Event {
 	if d.ID == "" {
 		d.ID, d.Dedupe = deliveryID(payload), schema.DedupeAmbiguous
 	}
-	return Event{Event: d.Event, Payload: payload, Routes: endpoint.Routes(d.Family, d.Type), Repeatable: repeatable}
+	return append(events, Event{Event: d.Event, Payload: payload, Routes: endpoint.Routes(d.Family, d.Type), Repeatable: repeatable})
 }
 
 // canIdentify reports whether an event can be told from its own retry.

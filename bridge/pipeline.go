@@ -36,14 +36,14 @@ type Pipeline struct {
 // Deliver takes one request through the three steps. It does not end early when
 // the sender hangs up: a record half sent is best finished. Once it has returned,
 // only the report refers to the request's body.
-func (p *Pipeline) Deliver(request Request) Report {
+func (p *Pipeline) Deliver(request Request) *Report {
 	ctx := p.deadlines.after(p.Timeout - p.Timeout/50) // The margin is for writing the answer.
 
 	payload, matched, err := Verify(ctx, request)
 	if err != nil {
 		return p.Refuse(request, err)
 	}
-	report := Report{Request: request, Authentic: true, Matched: matched, Verified: time.Now()}
+	report := &Report{Request: request, Authentic: true, Matched: matched, Verified: time.Now()}
 	report.Trace = p.Observer.Accepted(payload)
 	payload.TraceParent = report.Trace.Parent
 
@@ -57,8 +57,8 @@ func (p *Pipeline) Deliver(request Request) Report {
 }
 
 // Refuse reports a request that failed before it was known to be authentic.
-func (p *Pipeline) Refuse(request Request, err error) Report {
-	report := Report{Request: request, Err: err}
+func (p *Pipeline) Refuse(request Request, err error) *Report {
+	report := &Report{Request: request, Err: err}
 	p.Observer.Ended(report)
 	return report
 }

@@ -13,7 +13,7 @@ import (
 
 // Capture saves a request whose body was read in a directory, as base.body and
 // base.headers. Credentials other than the signature are left out.
-func Capture(dir string, setup *config.Setup, report bridge.Report) (base string, err error) {
+func Capture(dir string, setup *config.Setup, report *bridge.Report) (base string, err error) {
 	hidden := []string{"Authorization", "Cookie", "X-Api-Key", "X-Secret"}
 	for _, methods := range setup.Auth {
 		hidden = append(hidden, methods.CredentialHeaders()...)

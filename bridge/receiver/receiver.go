@@ -136,7 +136,7 @@ func (r *Receiver) receive(w http.ResponseWriter, httpRequest *http.Request) {
 		defer body.Release()
 	}
 
-	var report bridge.Report
+	var report *bridge.Report
 	if err != nil {
 		report = r.pipeline.Refuse(request, err)
 	} else {
@@ -148,10 +148,10 @@ func (r *Receiver) receive(w http.ResponseWriter, httpRequest *http.Request) {
 	if r.draining.Load() || conn.Crowded() {
 		w.Header().Set("Connection", "close")
 	}
-	r.answer(w, &report)
+	r.answer(w, report)
 	if report.Authentic {
 		w.(http.Flusher).Flush()
-		r.observer.Answered(&report, arrived, r.pipeline.Timeout)
+		r.observer.Answered(report, arrived, r.pipeline.Timeout)
 	}
 }
 

@@ -55,19 +55,19 @@ func (t *Telemetry) Accepted(payload bridge.Payload) bridge.Trace {
 }
 
 // Ended implements bridge.Observer.
-func (t *Telemetry) Ended(report bridge.Report) {
+func (t *Telemetry) Ended(report *bridge.Report) {
 	if !report.Authentic {
-		t.deliveries.refused(&report)
-		t.countRefused(&report)
+		t.deliveries.refused(report)
+		t.countRefused(report)
 		return
 	}
-	t.countDelivery(&report)
+	t.countDelivery(report)
 	for i := range report.Results {
 		t.deliveries.write("delivery", &report.Results[i])
 		t.countEvent(&report.Results[i])
 	}
 	if report.Trace.Span != nil {
-		t.traces.end(&report)
+		t.traces.end(report)
 	}
 }
 

@@ -62,7 +62,7 @@ func TestRejectionsAreLoggedAtABoundedRateAndAllCounted(t *testing.T) {
 		o := observe(t)
 		reject := func() {
 			request := httptest.NewRequest(http.MethodPost, "/made-up"+strings.Repeat("x", 1000), nil)
-			o.Ended(bridge.Report{Request: bridge.Request{HTTP: request}, Err: &bridge.Rejection{Reason: "unknown_endpoint"}})
+			o.Ended(&bridge.Report{Request: bridge.Request{HTTP: request}, Err: &bridge.Rejection{Reason: "unknown_endpoint"}})
 		}
 		for range 100 {
 			reject()
@@ -83,7 +83,7 @@ func TestEveryRefusedDeliveryIsLoggedWithoutItsPayload(t *testing.T) {
 		report := delivered(`{"type_event":"made.up","data":{"id":"p1","email":"private"}}`, bridge.Unavailable, errors.New("no leader"))
 		time.Sleep(2 * time.Second)
 		for range 100 {
-			o.Ended(report)
+			o.Ended(&report)
 		}
 		require.Equal(t, 100, o.logged(`"level":"ERROR","msg":"delivery refused","endpoint":"live","outcome":"unavailable","type":"yuno.made.up","subject":"p1"`))
 		require.Equal(t, 100, o.logged(`"error":"no leader"`))
@@ -96,7 +96,7 @@ func TestEveryRefusedDeliveryIsLoggedWithoutItsPayload(t *testing.T) {
 
 func TestADeliveryWithoutEventsIsCounted(t *testing.T) {
 	o := observe(t)
-	o.Ended(bridge.Report{Request: bridge.Request{Endpoint: endpoint}, Authentic: true})
+	o.Ended(&bridge.Report{Request: bridge.Request{Endpoint: endpoint}, Authentic: true})
 	require.EqualValues(t, 1, o.metric(`deliveries_total{endpoint="live",family="",outcome="acknowledged"}`))
 }
 

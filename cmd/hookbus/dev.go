@@ -138,7 +138,7 @@ func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	p.say("")
 }
 
-func (p *devPrinter) Ended(report bridge.Report) {
+func (p *devPrinter) Ended(report *bridge.Report) {
 	p.Observer.Ended(report)
 	p.mu.Lock()
 	defer p.mu.Unlock()

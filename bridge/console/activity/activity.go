@@ -75,7 +75,7 @@ type Counter struct {
 func NewCounter(next bridge.Observer) *Counter { return &Counter{Observer: next, series: table{}} }
 
 // Ended implements bridge.Observer.
-func (c *Counter) Ended(report bridge.Report) {
+func (c *Counter) Ended(report *bridge.Report) {
 	c.Observer.Ended(report)
 	var kind Kind
 	if report.Endpoint != nil {

@@ -15,14 +15,14 @@ func TestMain(m *testing.M) { servers.Main(m) }
 
 type nobody struct{ bridge.Observer }
 
-func (nobody) Ended(bridge.Report) {}
+func (nobody) Ended(*bridge.Report) {}
 
 func TestALastArrivalOutlivesItsReplicaButCountsAgeOut(t *testing.T) {
 	board := activity.Board{Redis: servers.Get(t).Redis(t), Key: "hb:console:" + servers.Unique()}
 	defer board.Redis.Del(t.Context(), board.Key)
 	arrived, kind := time.Now().Truncate(time.Second).UTC(), activity.Kind{Endpoint: "e", Outcome: bridge.Published}
 	old, heir := activity.NewCounter(nobody{}), activity.NewCounter(nobody{})
-	old.Ended(bridge.Report{
+	old.Ended(&bridge.Report{
 		Request: bridge.Request{Endpoint: &bridge.Endpoint{Name: "e"}, Received: arrived}, Authentic: true,
 		Results: []bridge.Result{{Outcome: bridge.Published}, {Outcome: bridge.Published}},
 	})

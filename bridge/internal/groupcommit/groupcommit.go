@@ -6,6 +6,7 @@ package groupcommit
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -73,6 +74,7 @@ func (q *Queue[T]) Add(item *T, weight int) (Ticket[T], error) {
 }
 
 func (q *Queue[T]) drain() {
+	runtime.Gosched() // Goroutines that one reply woke together then go on together.
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for len(q.waiting) > 0 {

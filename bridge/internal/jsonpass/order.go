@@ -18,21 +18,24 @@ type member struct {
 
 // orders remembers how objects were sorted, by a hash of their names: a sender
 // repeats a few shapes. An order is only a guess, which is checked before use.
-type orders [256][]uint8
+type orders [1 << shapeBits][]uint8
+
+const shapeBits = 10
 
 // sortedMembers returns an object's members but those named omit, in the order of
 // their names. Those of one name keep their order, as it decides which one counts.
 // The result is pushed on doc.members, for the caller to pop.
 func (v Value) sortedMembers(omit string) []member {
 	doc, nodes := v.doc, v.doc.nodes
-	base, shape := len(doc.members), uint64(0)
-	for i := v.index + 1; i < nodes[v.index].next; i = nodes[i].next {
+	members, base, shape := doc.members, len(doc.members), uint64(0)
+	for i, end := v.index+1, nodes[v.index].next; i < end; i = nodes[i].next {
 		if name := (Value{doc, i}).name(); omit == "" || string(name) != omit {
-			m := member{prefix(name), i, int32(len(doc.members) - base)}
-			doc.members, shape = append(doc.members, m), (shape+m.prefix)*0x9E3779B97F4A7C15
+			m := member{prefix(name), i, int32(len(members) - base)}
+			members, shape = append(members, m), (shape+m.prefix)*0x9E3779B97F4A7C15
 		}
 	}
-	members, order := doc.members[base:], &doc.orders[shape>>56]
+	doc.members, members = members, members[base:]
+	order := &doc.orders[shape>>(64-shapeBits)]
 	if guess := doc.arrange(members, *order); guess != nil {
 		return guess
 	}

@@ -55,7 +55,7 @@ func (w *tripwire) Publish(ctx context.Context, record bridge.Record) error {
 	return errors.Join(w.Publisher.Publish(ctx, record), w.at("after publish"))
 }
 
-func (w *tripwire) Ended(report bridge.Report) {
+func (w *tripwire) Ended(report *bridge.Report) {
 	_ = w.at("before the answer")
 	w.Observer.Ended(report)
 }
