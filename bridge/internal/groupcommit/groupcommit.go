@@ -16,7 +16,9 @@ const (
 	// distant is the round trip beyond which waiting for the one under way costs
 	// more than sending smaller batches does.
 	distant    = 2 * time.Millisecond
-	maxOverlap = 6
+	maxOverlap = 12
+	// usualOverlap is how many round trips overlap under steady load.
+	usualOverlap = 7
 )
 
 // ErrFull refuses an item that would wait behind too many others.
@@ -66,18 +68,29 @@ func (q *Queue[T]) Add(item *T, weight int) (Ticket[T], error) {
 	}
 	last := q.waiting[len(q.waiting)-1]
 	last.items, last.weight = append(last.items, item), last.weight+weight
-	if q.flushing == 0 || q.fastest > distant && q.flushing < maxOverlap && time.Since(q.lastSent) > q.fastest/maxOverlap {
+	if q.flushing == 0 || q.mayOverlap() {
 		q.flushing, q.lastSent = q.flushing+1, time.Now()
 		go q.drain()
 	}
 	return Ticket[T]{q, last, item}, nil
 }
 
+// mayOverlap reports whether another round trip should begin beside those under way.
+// The more there are, the longer it must be since the last, which spreads them out.
+func (q *Queue[T]) mayOverlap() bool {
+	gap := q.fastest * time.Duration(q.flushing) / (usualOverlap * usualOverlap)
+	return q.fastest > distant && q.flushing < maxOverlap && time.Since(q.lastSent) > gap
+}
+
 func (q *Queue[T]) drain() {
-	runtime.Gosched() // Goroutines that one reply woke together then go on together.
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for len(q.waiting) > 0 {
+	for {
+		runtime.Gosched() // Those that are about to add an item then share this round trip.
+		q.mu.Lock()
+		if len(q.waiting) == 0 {
+			q.flushing--
+			q.mu.Unlock()
+			return
+		}
 		next, sent := q.waiting[0], time.Now()
 		items := next.items
 		q.waiting, q.lastSent, next.items = slices.Delete(q.waiting, 0, 1), sent, nil
@@ -90,8 +103,8 @@ func (q *Queue[T]) drain() {
 
 		q.mu.Lock()
 		q.fastest = min(time.Since(sent), q.fastest+q.fastest/16+50*time.Microsecond)
+		q.mu.Unlock()
 	}
-	q.flushing--
 }
 
 // Wait returns nil once the item has been flushed. If ctx ends first, the item
