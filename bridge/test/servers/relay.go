@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/buffers"
 )
 
 // Relay stands between clients and servers, where it can delay requests, lose
@@ -105,8 +107,15 @@ func (r *Relay) serve(client net.Conn, address string) {
 	}()
 	go func() {
 		defer server.Close()
+		alarm, err := newAlarm()
+		if err != nil {
+			return
+		}
+		defer alarm.Close()
 		for request := range requests {
-			time.Sleep(time.Until(request.due))
+			if alarm.sleep(time.Until(request.due)) != nil {
+				return
+			}
 			if match := r.lose.Load(); match != nil && *match != nil && (*match)(request.data) {
 				doomed.Store(true)
 			}
@@ -128,9 +137,10 @@ func (r *Relay) serve(client net.Conn, address string) {
 // read returns one of Kafka's frames or, from other servers, whatever has come.
 func (r *Relay) read(conn net.Conn) ([]byte, error) {
 	if !r.framed {
-		data := make([]byte, 16<<10)
-		n, err := conn.Read(data)
-		return data[:n], err
+		room := buffers.Get(16 << 10)
+		defer room.Release()
+		n, err := conn.Read(room.B[:cap(room.B)])
+		return bytes.Clone(room.B[:n]), err
 	}
 	var size [4]byte
 	if _, err := io.ReadFull(conn, size[:]); err != nil {
