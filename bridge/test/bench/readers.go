@@ -44,6 +44,7 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 	l := newLoad(s, w, 64, 0)
 	defer l.close()
 
+	var group string
 	for _, size := range sizes {
 		if _, err := l.run(ctx, time.Hour, size); err != nil {
 			return err
@@ -60,7 +61,8 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 				return err
 			}
 		}
-		id, group := resourceID(size/2), rand.Text()
+		id := resourceID(size / 2)
+		group = rand.Text()
 		for _, reader := range []struct {
 			name string
 			read func() error
@@ -96,7 +98,23 @@ func (b *Bench) MeasureReaders(ctx context.Context, sizes []int64, report func(R
 			report(reading)
 		}
 	}
-	return nil
+	reading, err := s.redeliverAll(ctx, b.Hookbus, group, l.distinct())
+	if err == nil {
+		report(reading)
+	}
+	return err
+}
+
+// redeliverAll doubles the topic, and so has to come last.
+func (s *stage) redeliverAll(ctx context.Context, binary, group string, records int64) (Reading, error) {
+	began := time.Now()
+	peak, err := s.runCommand(ctx, binary, 1, []string{"redeliver", "--group", group, "--from", "earliest", "--execute", "--json"})
+	reading := Reading{"redeliver all, --execute", records, time.Since(began), peak}
+	if err != nil {
+		return reading, err
+	}
+	doubled, err := s.countRecords(ctx)
+	return reading, errors.Join(err, checkCount(doubled, records, 2))
 }
 
 func (s *stage) readBare(ctx context.Context, records int64) error {
