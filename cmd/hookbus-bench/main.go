@@ -18,11 +18,8 @@ import (
 )
 
 func main() {
-	run := execute
-	if name := os.Getenv(bench.BaselineVariable); name != "" {
-		run = func() error { return bench.ServeBaseline(name) }
-	}
-	if err := run(); err != nil {
+	bench.RunIfChild()
+	if err := execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "hookbus-bench:", err)
 		os.Exit(1)
 	}

@@ -17,13 +17,9 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 )
 
-// BaselineVariable is set to tell the benchmark's own binary to be
-// a baseline server. A process of its own lets its CPU be counted.
-const BaselineVariable = "HOOKBUS_BENCH_BASELINE"
-
-// ServeBaseline runs Floor or Plain, as the environment describes. They share no
+// serveBaseline runs Floor or Plain, as the environment describes. They share no
 // code with the bridge, so that tuning it cannot move them.
-func ServeBaseline(name string) error {
+func serveBaseline(name string) error {
 	publish := func(echo.Context, []byte) error { return nil }
 	if name == Plain {
 		var err error

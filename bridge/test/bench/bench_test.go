@@ -2,7 +2,6 @@ package bench
 
 import (
 	"encoding/json"
-	"os"
 	"testing"
 	"time"
 
@@ -12,9 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if name := os.Getenv(BaselineVariable); name != "" {
-		panic(ServeBaseline(name))
-	}
+	RunIfChild()
 	servers.Main(m)
 }
 

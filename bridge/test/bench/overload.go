@@ -5,54 +5,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 )
-
-// overload is a crowd of unauthenticated clients. Each sends its text, waits for
-// the bridge to close the connection, and comes back at once.
-type overload struct {
-	name    string
-	clients int
-	text    string
-	// descriptors is the bridge's ulimit -n, if it is to be lowered.
-	descriptors int
-}
-
-func overloads() []overload {
-	forged := "POST /webhooks/yuno HTTP/1.1\r\nHost: x\r\nX-Hmac-Signature: " + strings.Repeat("0", 64) + "\r\n"
-	unfinished := func(size int) string {
-		return fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", forged, size, strings.Repeat(" ", size-1))
-	}
-	var lines strings.Builder
-	for i := 0; lines.Len() < 15_000; i++ {
-		fmt.Fprintf(&lines, "%x:\r\n", i)
-	}
-	return []overload{
-		{name: "headers", clients: 15_000, text: forged + "X-Pad: " + strings.Repeat("x", 15_000)},
-		{name: "idle", clients: 1100, descriptors: 1024},
-		{name: "bodies", clients: 4500, text: unfinished(16_000)},
-		{name: "header-lines", clients: 4500, text: forged + lines.String()},
-		{name: "large-bodies", clients: 4500, text: unfinished(100_000)},
-	}
-}
-
-// Overloads lists the names of the overloads.
-func Overloads() (names []string) {
-	for _, o := range overloads() {
-		names = append(names, o.name)
-	}
-	return names
-}
 
 // Overloaded is how the bridge served a provider beside a crowd of unauthenticated clients.
 type Overloaded struct {
@@ -78,11 +39,11 @@ type Tally struct {
 // MeasureOverload sends four of each kind of request a second, for the Duration,
 // to a bridge with default limits that it starts on loopback.
 func (b *Bench) MeasureOverload(ctx context.Context, name string) (Overloaded, error) {
-	i := slices.Index(Overloads(), name)
-	if i < 0 {
-		return Overloaded{}, fmt.Errorf("unknown overload %q; use %s", name, strings.Join(Overloads(), ", "))
+	o, err := findOverload(name)
+	if err != nil {
+		return Overloaded{}, err
 	}
-	o, limited := overloads()[i], *b
+	limited := *b
 	if o.descriptors > 0 {
 		limited.Hookbus = filepath.Join(b.dir, "limited")
 		script := fmt.Sprintf("#!/bin/sh\nulimit -n %d && exec %q \"$@\"\n", o.descriptors, b.Hookbus)
@@ -97,43 +58,17 @@ func (b *Bench) MeasureOverload(ctx context.Context, name string) (Overloaded, e
 	defer s.close()
 
 	result := Overloaded{Overload: name, Clients: o.clients}
-	stop := o.start(ctx, s.listen)
+	stop, err := s.startCrowd(o)
+	if err != nil {
+		return result, err
+	}
 	time.Sleep(b.WarmUp)
 	s.sendBeside(ctx, b.Duration, &result)
-	result.Connections = stop()
+	if result.Connections, err = stop(); err != nil {
+		return result, err
+	}
 	_, result.PeakMemory, err = usage(s.server.PID())
 	return result, err
-}
-
-// start sets the crowd going. stop returns the number of connections that it opened.
-func (o overload) start(ctx context.Context, address string) (stop func() int64) {
-	ctx, cancel := context.WithCancel(ctx)
-	var opened atomic.Int64
-	var crowd sync.WaitGroup
-	text := []byte(o.text)
-	for range o.clients {
-		crowd.Go(func() {
-			for ctx.Err() == nil {
-				conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-				if err != nil {
-					time.Sleep(100 * time.Millisecond)
-					continue
-				}
-				opened.Add(1)
-				_ = conn.(*net.TCPConn).SetLinger(0) // So that its port is free at once.
-				keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
-				_, _ = conn.Write(text)
-				_, _ = conn.Read(make([]byte, 1))
-				keep()
-				_ = conn.Close()
-			}
-		})
-	}
-	return func() int64 {
-		cancel()
-		crowd.Wait()
-		return opened.Load()
-	}
 }
 
 func (s *stage) sendBeside(ctx context.Context, duration time.Duration, result *Overloaded) {

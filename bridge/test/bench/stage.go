@@ -241,7 +241,7 @@ func (s *stage) startServer(b *Bench, server string) (err error) {
 		}
 		s.server, err = s.start(server, servers.Listening(s.listen), env, b.Bento, "-c", file)
 	default:
-		s.server, err = s.start(server, servers.Listening(s.listen), append(env, BaselineVariable+"="+server), "/proc/self/exe")
+		s.server, err = s.start(server, servers.Listening(s.listen), append(env, childVariable+"="+server), "/proc/self/exe")
 	}
 	return err
 }
