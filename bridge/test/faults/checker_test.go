@@ -141,6 +141,7 @@ func TestTheCheckerReportsLossInAPipelineThatSetsItsKeyTooEarly(t *testing.T) {
 		d := harness.New(t, "{"+endpointsYAML+"}")
 		d.Write("topics.yaml", topicsYAML)
 		replica := d.Start(func(p *bridge.Pipeline) {
+			p.Buffer = nil // The checker would have to wait for it to drain.
 			if p.Publisher = (&flaky{Publisher: p.Publisher}); wrong {
 				p.Dedupe = eager{p.Dedupe}
 			}

@@ -10,8 +10,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +54,8 @@ var (
 
 // Main is the body of TestMain for a package that calls Get.
 func Main(m *testing.M) {
+	// These tests mostly wait, so more can run than there are cores. -parallel still overrides it.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(runtime.GOMAXPROCS(0), 4))) // The flag exists in every test binary.
 	m.Run()
 	_ = os.RemoveAll(binaryDir)
 	if started != nil && started.stop != nil {
