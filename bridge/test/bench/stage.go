@@ -22,6 +22,7 @@ import (
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka"
@@ -131,7 +132,11 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	if err := plan.Unsafe(); err != nil {
 		return err
 	}
-	_, err = s.countRecords(ctx) // It waits for every partition's leader.
+	for range 50 { // Until every broker has heard of them, and every partition has a leader.
+		if _, err = s.countRecords(ctx); err == nil || !pause.For(ctx, 100*time.Millisecond) {
+			break
+		}
+	}
 	return errors.Join(err, os.WriteFile(filepath.Join(s.dir, "topics.yaml"), declared, 0o600))
 }
 
