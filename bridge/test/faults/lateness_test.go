@@ -25,6 +25,8 @@ type lateAnswers struct {
 	// longest is how long the slowest took, and running the same without the time
 	// for which the system did not run the replica.
 	longest, running time.Duration
+	// line is the log line of the one that ran longest. It times each stage.
+	line string
 }
 
 // readLateAnswers reads what the replicas have logged since it was last called.
@@ -40,7 +42,10 @@ func (w *world) readLateAnswers() (late lateAnswers) {
 				Stalled  time.Duration `json:"stalled_ms"`
 			}
 			if strings.Contains(line, `"msg":"answer was late"`) && json.Unmarshal([]byte(line), &answer) == nil {
-				late = lateAnswers{max(late.longest, answer.Duration*time.Millisecond), max(late.running, (answer.Duration-answer.Stalled)*time.Millisecond)}
+				late.longest = max(late.longest, answer.Duration*time.Millisecond)
+				if running := (answer.Duration - answer.Stalled) * time.Millisecond; running > late.running {
+					late.running, late.line = running, line
+				}
 			}
 		}
 		require.NoError(w.t, log.Close())

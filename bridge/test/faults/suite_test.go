@@ -118,7 +118,7 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	summary := fmt.Sprintf("%v: %d deliveries, %d refused, %d buffered, slowest %v (late in the bridge: %v, running for %v), recovered in %v, handled %v later",
 		r.faults, r.deliveries, r.refused, r.buffered, ms(r.slowest), late.longest, late.running, ms(r.recovery), ms(r.catchUp))
 	w.t.Log(summary)
-	w.expect(late.running < maxAnswer, "the bridge overran its deadline in %s", summary)
+	w.expect(late.running < maxAnswer, "the bridge overran its deadline in %s\n%s", summary, late.line)
 	w.expect(r.slowest < max(maxAnswer, late.longest)+slack, "an answer was late, and no stall of the machine explains it, in %s", summary)
 	if len(chosen) == 0 || len(chosen) == 1 && traits&seamless != 0 {
 		w.expect(r.refused == 0, "there were answers other than 200 in %s", summary)

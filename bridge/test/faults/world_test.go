@@ -77,6 +77,13 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	w.awaitHealth()
 	w.startConsumers()
+	t.Cleanup(func() { // This runs first, as the servers print their logs only for a test that has failed.
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if len(w.breaches) > 0 {
+			t.Fail()
+		}
+	})
 	return w
 }
 
