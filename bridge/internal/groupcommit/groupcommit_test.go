@@ -2,8 +2,12 @@ package groupcommit_test
 
 import (
 	"context"
+	"errors"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge/internal/groupcommit"
@@ -67,4 +71,24 @@ func TestBounceFreesThoseBehindAStalledRoundTrip(t *testing.T) {
 	require.NoError(t, ticket.Wait(t.Context()))
 	require.Equal(t, -1, item)
 	require.Equal(t, []int{0}, <-q.batches)
+}
+
+func TestTowardADistantServerAnItemDoesNotWaitForTheRoundTripBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const roundTrip = 5 * time.Millisecond
+		q := groupcommit.Queue[int]{Flush: func([]*int) { time.Sleep(roundTrip) }, MaxWeight: 100, MaxBatches: 2}
+		send := func() {
+			ticket, err := q.Add(new(int), 1)
+			assert.NoError(t, errors.Join(err, ticket.Wait(t.Context())))
+		}
+		for range 50 { // It learns how far the server is.
+			send()
+			synctest.Wait()
+		}
+		go send()
+		time.Sleep(roundTrip / 20)
+		began := time.Now()
+		send()
+		require.Equal(t, roundTrip, time.Since(began))
+	})
 }
