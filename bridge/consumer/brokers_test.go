@@ -205,7 +205,7 @@ func testMovedLeader(t *testing.T, p *pair) {
 
 	lead(2, 1)
 	defer p.replication.Stall()()
+	g.publish("a2") // A follower stays in sync, however long it is silent, until it lacks a record.
 	require.Eventually(t, func() bool { return len(partition().ISR) == 1 }, patience, 300*time.Millisecond)
-	g.publish("a2")
 	require.Equal(t, []string{"a2"}, g.take(1))
 }
