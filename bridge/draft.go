@@ -99,12 +99,15 @@ func Attribute(values ...jsonpass.Value) string {
 
 // Fit reports whether a text can be an attribute.
 func Fit(text string) bool {
+	if text == "" || len(text) > maxAttribute {
+		return false
+	}
 	plain := 0 // Nearly all are printable ASCII, which needs no decoding.
 	for plain < len(text) && ' ' <= text[plain] && text[plain] <= '~' {
 		plain++
 	}
 	rest := text[plain:]
-	return text != "" && len(text) <= maxAttribute && utf8.ValidString(rest) && !strings.ContainsFunc(rest, unfit)
+	return utf8.ValidString(rest) && !strings.ContainsFunc(rest, unfit)
 }
 
 func unfit(r rune) bool {
