@@ -2,14 +2,17 @@ package dedupe
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/internal/socket"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
@@ -85,6 +88,11 @@ func (r Redis) options() (*redis.UniversalOptions, error) {
 
 		ContextTimeoutEnabled: true, // Without it, sockets ignore deadlines.
 		DialTimeout:           r.Timeout, ReadTimeout: r.Timeout, WriteTimeout: r.Timeout,
+		Dialer: func(ctx context.Context, _, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+			defer cancel()
+			return socket.Dial(ctx, address, tlsConfig)
+		},
 		DialerRetries: 1, MaxRetries: 1,
 		Protocol: 2, DisableIdentity: true, // Fewer commands for an ACL to allow.
 	}, nil

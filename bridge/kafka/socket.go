@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"strconv"
@@ -10,6 +9,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go/sasl"
+
+	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // errSilent stands for a broker that is frozen, or a proxy with nothing behind it.
@@ -28,26 +29,13 @@ func (silentError) Temporary() bool { return true }
 func (c Connection) openSocket(ctx context.Context, address string) (net.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, DialTimeout)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(limited, "tcp", address)
-	if err != nil {
+	conn, err := socket.Dial(limited, address, c.TLS)
+	if _, unreached := errors.AsType[*net.OpError](err); !unreached && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return nil, errSilent
+	} else if err != nil {
 		return nil, err
 	}
-	if c.TLS != nil {
-		config := c.TLS.Clone()
-		if config.ServerName == "" {
-			config.ServerName, _, _ = net.SplitHostPort(address)
-		}
-		secure := tls.Client(conn, config)
-		if err := secure.HandshakeContext(limited); err != nil {
-			_ = conn.Close()
-			if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-				return nil, errSilent
-			}
-			return nil, err
-		}
-		conn = secure
-	}
-	s := &socket{Conn: conn}
+	s := &impatient{Conn: conn}
 	s.timer = time.AfterFunc(DialTimeout, func() {
 		s.silent.Store(true)
 		_ = conn.Close()
@@ -55,15 +43,15 @@ func (c Connection) openSocket(ctx context.Context, address string) (net.Conn, e
 	return s, nil
 }
 
-// socket is a connection that closes itself unless the broker answers in time.
-type socket struct {
+// impatient is a connection that closes itself unless the broker answers in time.
+type impatient struct {
 	net.Conn
 	timer    *time.Timer
 	answered atomic.Bool
 	silent   atomic.Bool
 }
 
-func (s *socket) Read(into []byte) (int, error) {
+func (s *impatient) Read(into []byte) (int, error) {
 	n, err := s.Conn.Read(into)
 	if n > 0 && !s.answered.Swap(true) {
 		s.timer.Stop()

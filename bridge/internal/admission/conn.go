@@ -7,6 +7,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // The grace periods. Headers usually come in a connection's first packet; a TLS
@@ -216,9 +218,4 @@ func (c *Conn) release() {
 }
 
 // CloseWrite lets the server deliver an answer to a client that is still sending.
-func (c *Conn) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
-	}
-	return nil
-}
+func (c *Conn) CloseWrite() error { return socket.CloseWrite(c.Conn) }
