@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"net/http"
+	"net/netip"
 	"time"
 )
 
@@ -12,8 +13,9 @@ type Request struct {
 	Endpoint *Endpoint
 	// HTTP has the headers and the peer. Its body has been read into Body.
 	HTTP *http.Request
-	// ClientIP is the client's address, as reported by trusted proxies.
-	ClientIP string
+	// ClientIP is the client's address, as reported by trusted proxies. If they report
+	// none that can be read, it is the zero address, which is in no range.
+	ClientIP netip.Addr
 	// Body is lent to the pipeline: the caller may reuse it once it is done with the Report.
 	Body []byte
 	// Received is when the whole body had arrived.

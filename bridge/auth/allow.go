@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+
+	"github.com/hookbus/hookbus/bridge"
 )
 
 type allowMethod []netip.Prefix
@@ -32,12 +34,11 @@ func newAllow(texts []string) (method, error) {
 	return allowMethod(ranges), err
 }
 
-func (m allowMethod) verify(_ context.Context, a *attempt) error {
-	address, _ := netip.ParseAddr(a.ClientIP) // No range holds the zero address.
-	if !slices.ContainsFunc(m, func(r netip.Prefix) bool { return r.Contains(address.Unmap()) }) {
-		return reject("address", "the sender's address is not in the allow-list (behind a proxy, set trusted_proxies)")
+func (m allowMethod) verify(_ context.Context, r bridge.Request) (none bridge.Matches, err error) {
+	if !slices.ContainsFunc(m, func(allowed netip.Prefix) bool { return allowed.Contains(r.ClientIP.Unmap()) }) {
+		return none, reject("address", "the sender's address is not in the allow-list (behind a proxy, set trusted_proxies)")
 	}
-	return nil
+	return none, nil
 }
 
 func (allowMethod) sign(*http.Request, []byte) error { return nil }

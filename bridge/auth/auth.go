@@ -30,15 +30,10 @@ type Options struct {
 	Allow []string `mapstructure:"allow"`
 }
 
-// attempt is a request, and the credentials that it has matched so far.
-type attempt struct {
-	bridge.Request
-	matched bridge.Matches
-}
-
 // method is one check of a request.
 type method interface {
-	verify(ctx context.Context, a *attempt) error
+	// verify returns the credentials that the request matched.
+	verify(ctx context.Context, r bridge.Request) (bridge.Matches, error)
 	// sign adds to a request what the provider would.
 	sign(r *http.Request, body []byte) error
 }
@@ -46,7 +41,7 @@ type method interface {
 // bodyMethod is a method that needs the body. Its screen makes those of its
 // checks that do not.
 type bodyMethod interface {
-	screen(a *attempt) error
+	screen(r bridge.Request) error
 }
 
 // Methods is an endpoint's methods together. It implements bridge.Authenticator.
@@ -151,13 +146,12 @@ func headersOf(m method) (names []string) {
 
 // Screen implements bridge.Authenticator.
 func (m *Methods) Screen(request bridge.Request) error {
-	a := &attempt{Request: request}
 	for _, method := range m.all {
 		var err error
 		if partial, ok := method.(bodyMethod); ok {
-			err = partial.screen(a)
+			err = partial.screen(request)
 		} else {
-			err = method.verify(request.HTTP.Context(), a)
+			_, err = method.verify(request.HTTP.Context(), request)
 		}
 		if err != nil {
 			return err
@@ -167,14 +161,17 @@ func (m *Methods) Screen(request bridge.Request) error {
 }
 
 // Verify implements bridge.Authenticator.
-func (m *Methods) Verify(ctx context.Context, request bridge.Request) (bridge.Matches, error) {
-	a := &attempt{Request: request}
+func (m *Methods) Verify(ctx context.Context, request bridge.Request) (all bridge.Matches, err error) {
 	for _, method := range m.all {
-		if err := method.verify(ctx, a); err != nil {
+		matched, err := method.verify(ctx, request)
+		if err != nil {
 			return bridge.Matches{}, err
 		}
+		for credential, place := range matched {
+			all[credential] = max(all[credential], place)
+		}
 	}
-	return a.matched, nil
+	return all, nil
 }
 
 // Sign adds to a request the headers that the provider would, using the first

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,7 @@ func hmacOf(layout string, secrets ...secret.Value) auth.Options {
 
 // delivery takes its headers as pairs of name and value.
 func delivery(text string, headers ...string) *bridge.Request {
-	d := &bridge.Request{HTTP: httptest.NewRequest(http.MethodPost, "/", nil), Body: []byte(text), Received: signedAt, ClientIP: "203.0.113.9"}
+	d := &bridge.Request{HTTP: httptest.NewRequest(http.MethodPost, "/", nil), Body: []byte(text), Received: signedAt, ClientIP: netip.MustParseAddr("203.0.113.9")}
 	for i := 0; i < len(headers); i += 2 {
 		d.HTTP.Header.Set(headers[i], headers[i+1])
 	}
@@ -136,7 +137,7 @@ func TestEveryConfiguredMethodMustPass(t *testing.T) {
 	}
 	for address, want := range map[string]string{"::ffff:203.0.113.1": "ok", "2001:db8::1": "ok", "203.0.114.1": "address", "": "address"} {
 		d := good()
-		d.ClientIP = address
+		d.ClientIP, _ = netip.ParseAddr(address)
 		require.Equal(t, want, verdict(t, m, d), address)
 	}
 }

@@ -37,13 +37,13 @@ func (o *Basic) build() (method, error) {
 	return m, nil
 }
 
-func (m *basicMethod) verify(_ context.Context, a *attempt) error {
-	username, password, _ := a.HTTP.BasicAuth()
+func (m *basicMethod) verify(_ context.Context, r bridge.Request) (matched bridge.Matches, err error) {
+	username, password, _ := r.HTTP.BasicAuth()
 	place := m.pairs.Match(username + ":" + password)
-	if a.matched[bridge.CredentialBasic] = place; place == 0 {
-		return reject("basic", "the Basic username or password is missing or wrong")
+	if matched[bridge.CredentialBasic] = place; place == 0 {
+		return matched, reject("basic", "the Basic username or password is missing or wrong")
 	}
-	return nil
+	return matched, nil
 }
 
 func (m *basicMethod) sign(r *http.Request, _ []byte) error {

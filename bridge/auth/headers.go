@@ -70,19 +70,19 @@ func (o *APIKey) build() (method, error) {
 
 // verify compares every header before it answers, so that its time does not
 // tell which was wrong.
-func (f fixedHeaders) verify(_ context.Context, a *attempt) error {
+func (f fixedHeaders) verify(_ context.Context, r bridge.Request) (matched bridge.Matches, err error) {
 	wrong := -1
 	for i, header := range f {
-		place := header.accepted.Match(a.HTTP.Header.Get(header.name))
-		a.matched[header.credential] = max(a.matched[header.credential], place)
+		place := header.accepted.Match(r.HTTP.Header.Get(header.name))
+		matched[header.credential] = max(matched[header.credential], place)
 		if place == 0 {
 			wrong = i
 		}
 	}
 	if wrong >= 0 {
-		return reject(f[wrong].credential.String(), "the ", f[wrong].name, " header is missing or wrong")
+		return matched, reject(f[wrong].credential.String(), "the ", f[wrong].name, " header is missing or wrong")
 	}
-	return nil
+	return matched, nil
 }
 
 func (f fixedHeaders) sign(r *http.Request, _ []byte) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
@@ -43,13 +44,13 @@ func (o *MTLS) build() (method, error) {
 	return &mtlsMethod{roots: roots, subjects: o.Subjects}, nil
 }
 
-func (m *mtlsMethod) verify(_ context.Context, a *attempt) error {
-	if a.HTTP.TLS == nil || len(a.HTTP.TLS.PeerCertificates) == 0 {
-		return reject("certificate", "no client certificate was presented")
+func (m *mtlsMethod) verify(_ context.Context, r bridge.Request) (none bridge.Matches, err error) {
+	if r.HTTP.TLS == nil || len(r.HTTP.TLS.PeerCertificates) == 0 {
+		return none, reject("certificate", "no client certificate was presented")
 	}
 	// The handshake has proved that the sender holds the leaf's key.
-	leaf, rest := a.HTTP.TLS.PeerCertificates[0], a.HTTP.TLS.PeerCertificates[1:]
-	return m.passed.check(leaf.Raw, func() (time.Time, error) {
+	leaf, rest := r.HTTP.TLS.PeerCertificates[0], r.HTTP.TLS.PeerCertificates[1:]
+	return none, m.passed.check(leaf.Raw, func() (time.Time, error) {
 		options := x509.VerifyOptions{Roots: m.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}}
 		for _, certificate := range rest {
 			options.Intermediates.AddCert(certificate)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
@@ -80,20 +81,20 @@ func (o *OAuth2) build() (method, error) {
 	return m, nil
 }
 
-func (m *oauth2Method) presented(a *attempt) (string, error) {
-	scheme, token, _ := strings.Cut(a.HTTP.Header.Get(m.Header), " ")
+func (m *oauth2Method) presented(r bridge.Request) (string, error) {
+	scheme, token, _ := strings.Cut(r.HTTP.Header.Get(m.Header), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return "", reject("token_missing", "the ", m.Header, " header has no bearer token")
 	}
 	return strings.TrimSpace(token), nil
 }
 
-func (m *oauth2Method) verify(ctx context.Context, a *attempt) error {
-	text, err := m.presented(a)
+func (m *oauth2Method) verify(ctx context.Context, r bridge.Request) (none bridge.Matches, err error) {
+	text, err := m.presented(r)
 	if err != nil {
-		return err
+		return none, err
 	}
-	return m.passed.check([]byte(text), func() (time.Time, error) { return m.validate(ctx, text) })
+	return none, m.passed.check([]byte(text), func() (time.Time, error) { return m.validate(ctx, text) })
 }
 
 // claims has the names under which identity providers put the client's id.

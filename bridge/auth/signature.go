@@ -139,24 +139,25 @@ func (m *signatureMethod) coversBody() bool {
 	return !slices.ContainsFunc(m.checks, func(c check) bool { return !c.Signed.Has(signature.Body) })
 }
 
-func (m *signatureMethod) screen(a *attempt) error {
+func (m *signatureMethod) screen(r bridge.Request) error {
 	return m.any(func(c *check) error {
 		if c.Each != nil {
 			return nil
 		}
-		_, err := c.presented(&signature.Message{Header: a.HTTP.Header})
+		_, err := c.presented(&signature.Message{Header: r.HTTP.Header})
 		return err
 	})
 }
 
-func (m *signatureMethod) verify(_ context.Context, a *attempt) error {
-	return m.any(func(c *check) (err error) {
-		message := c.message(a.HTTP.Header, a.Body, m.url)
-		if err = c.fresh(message, a.Received); err == nil {
-			a.matched[m.credential], err = c.match(message)
+func (m *signatureMethod) verify(_ context.Context, r bridge.Request) (matched bridge.Matches, err error) {
+	err = m.any(func(c *check) (err error) {
+		message := c.message(r.HTTP.Header, r.Body, m.url)
+		if err = c.fresh(message, r.Received); err == nil {
+			matched[m.credential], err = c.match(message)
 		}
 		return err
 	})
+	return matched, err
 }
 
 // any passes if one check does. Otherwise it returns the failure of a scheme that

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -156,7 +157,7 @@ func FuzzNoFileMakesAnOpenEndpoint(f *testing.F) {
 			return
 		}
 		for _, methods := range setup.Auth {
-			_, err := methods.Verify(t.Context(), bridge.Request{HTTP: &http.Request{}, ClientIP: "127.0.0.1"})
+			_, err := methods.Verify(t.Context(), bridge.Request{HTTP: &http.Request{}, ClientIP: netip.MustParseAddr("127.0.0.1")})
 			require.Error(t, err)
 		}
 	})

@@ -13,7 +13,7 @@ type proxies []netip.Prefix
 // clientIP returns the sender's address. Each proxy appends its own peer to
 // X-Forwarded-For, so the sender is the last entry that is not a trusted proxy;
 // the entries before it are the sender's own claims.
-func (p proxies) clientIP(request *http.Request) string {
+func (p proxies) clientIP(request *http.Request) netip.Addr {
 	client := parseAddress(request.RemoteAddr)
 	for _, line := range slices.Backward(request.Header["X-Forwarded-For"]) {
 		for line != "" && p.trust(client) {
@@ -24,10 +24,7 @@ func (p proxies) clientIP(request *http.Request) string {
 			line = line[:max(comma, 0)]
 		}
 	}
-	if !client.IsValid() {
-		return ""
-	}
-	return client.String()
+	return client
 }
 
 func (p proxies) trust(address netip.Addr) bool {

@@ -50,7 +50,7 @@ func (l *deliveryLog) refused(report *bridge.Report) {
 		endpoint = slog.String("path", clip(report.HTTP.URL.Path, 80))
 	}
 	l.unauthenticated.Warn("request turned away", endpoint, slog.String("outcome", string(report.Outcome())),
-		slog.String("reason", report.Err.Error()), slog.String("client", report.ClientIP))
+		slog.String("reason", report.Err.Error()), slog.Any("client", report.ClientIP))
 }
 
 // write logs what became of an event. message is for one that Kafka has.
