@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // load is the senders. They speak just enough HTTP themselves, as they share
@@ -140,11 +141,8 @@ func (l *load) deliver(c *connection, n int64) (taken bool, err error) {
 
 func (l *load) exchange(c *connection, endpoint string) (status int, err error) {
 	if c.Conn == nil {
-		if c.Conn, err = net.Dial("tcp", c.address); err != nil {
+		if c.Conn, err = socket.Dial(context.Background(), c.address, l.stage.tls); err != nil {
 			return 0, err
-		}
-		if l.stage.tls != nil {
-			c.Conn = tls.Client(c.Conn, l.stage.tls)
 		}
 		c.reader.Reset(c.Conn)
 	}
