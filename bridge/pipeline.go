@@ -35,7 +35,7 @@ type Pipeline struct {
 
 // Deliver takes one request through the three steps. It does not end early when
 // the sender hangs up: a record half sent is best finished. Once it has returned,
-// only the report refers to the request's body.
+// only the report refers to the request's body. The caller may release both.
 func (p *Pipeline) Deliver(request Request) *Report {
 	ctx := p.deadlines.after(p.Timeout - p.Timeout/50) // The margin is for writing the answer.
 
@@ -43,14 +43,15 @@ func (p *Pipeline) Deliver(request Request) *Report {
 	if err != nil {
 		return p.Refuse(request, err)
 	}
-	report := &Report{Request: request, Authentic: true, Matched: matched, Verified: time.Now()}
+	report := newReport(request)
+	report.Authentic, report.Matched, report.Verified = true, matched, time.Now()
 	report.Trace = p.Observer.Accepted(payload)
 	payload.TraceParent = report.Trace.Parent
 
-	events, reply := parse(payload)
-	report.Reply, report.Parsed = reply, time.Now()
+	report.events, report.Reply = parse(report.events, payload)
+	report.Parsed = time.Now()
 
-	report.Results = p.Ingest(ctx, events)
+	report.Results = p.ingestAll(ctx, report.Results, report.events)
 	p.buffer(report.Results)
 	p.Observer.Ended(report)
 	return report
@@ -58,7 +59,8 @@ func (p *Pipeline) Deliver(request Request) *Report {
 
 // Refuse reports a request that failed before it was known to be authentic.
 func (p *Pipeline) Refuse(request Request, err error) *Report {
-	report := &Report{Request: request, Err: err}
+	report := newReport(request)
+	report.Err = err
 	p.Observer.Ended(report)
 	return report
 }

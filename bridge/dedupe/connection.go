@@ -94,6 +94,7 @@ func (r Redis) options() (*redis.UniversalOptions, error) {
 			return socket.Dial(ctx, address, tlsConfig)
 		},
 		DialerRetries: 1, MaxRetries: 1,
+		PipelineReadBufferSize: 32 << 10, PipelineWriteBufferSize: 32 << 10, // A quarter of the default, yet some 400 commands.
 		Protocol: 2, DisableIdentity: true, // Fewer commands for an ACL to allow.
 	}, nil
 }

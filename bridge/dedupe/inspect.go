@@ -13,9 +13,7 @@ import (
 // probe is a write that stores nothing. Unlike PING, it fails on a server that
 // is full or read-only, and for a user who may not write. In a Cluster it goes
 // to the shard of the given key.
-func probe(ctx context.Context, key string) *redis.StringCmd {
-	return redis.NewStringCmd(ctx, "set", "hb:probe{"+key+"}", done, "xx")
-}
+func probe(key string) *command { return newCommand(key, "set", "hb:probe{"+key+"}", done, "xx") }
 
 // ErrClusterNode refuses a lone node of a Cluster, which holds only some of the keys.
 var ErrClusterNode = errors.New("redis.url names a node of a Redis Cluster; list it in redis.cluster instead")
@@ -49,7 +47,7 @@ func (r Redis) Inspect(ctx context.Context) (health Health, err error) {
 	}
 	defer client.Close()
 	// The probes' keys lie in different thirds of a Cluster's slots.
-	for _, command := range []redis.Cmder{probe(ctx, "a"), probe(ctx, "b"), probe(ctx, "c"), redis.NewCmd(ctx, "eval", releaseScript, 1, "hb:probe", "")} {
+	for _, command := range []redis.Cmder{&probe("a").StringCmd, &probe("b").StringCmd, &probe("c").StringCmd, redis.NewCmd(ctx, "eval", releaseScript, 1, "hb:probe", "")} {
 		if err := client.Process(ctx, command); err != nil && !errors.Is(err, redis.Nil) {
 			return health, explain(client, err)
 		}

@@ -32,10 +32,19 @@ type link struct {
 	outage   atomic.Pointer[outage]
 }
 
+// command is a Redis command on one key, in one allocation.
 type command struct {
-	*redis.StringCmd
-	key    string
+	redis.StringCmd
+	args [6]any
+	key  string
+	// queued is set where somebody waits for the reply.
 	queued time.Time
+}
+
+func newCommand(key string, args ...any) *command {
+	c := &command{key: key}
+	c.StringCmd = *redis.NewStringCmd(context.Background(), append(c.args[:0], args...)...)
+	return c
 }
 
 type outage struct {
@@ -67,16 +76,13 @@ func (l *link) Reconnect(server Redis) error {
 // Client returns the client in use, for others who share the server.
 func (l *link) Client() redis.UniversalClient { return *l.client.Load() }
 
-func newCommand(key string, args []any) *command {
-	return &command{redis.NewStringCmd(context.Background(), args...), key, time.Now()}
-}
-
 // do runs a command on one key. It is sent even if ctx ends first.
 func (l *link) do(ctx context.Context, key string, args ...any) (string, error) {
 	if down := l.outage.Load(); down != nil {
 		return "", down.err
 	}
-	c := newCommand(key, args)
+	c := newCommand(key, args...)
+	c.queued = time.Now()
 	ticket, err := l.queue.Add(c, 1)
 	if err == nil {
 		err = ticket.Wait(ctx)
@@ -89,7 +95,7 @@ func (l *link) do(ctx context.Context, key string, args ...any) (string, error) 
 
 // later runs a command with the next round trip, and does not wait for it. It is
 // lost only if Redis is down.
-func (l *link) later(key string, args ...any) { l.deferred.add(newCommand(key, args)) }
+func (l *link) later(key string, args ...any) { l.deferred.add(newCommand(key, args...)) }
 
 func (l *link) flush(queued []*command) {
 	queued = slices.DeleteFunc(queued, func(c *command) bool { return c == nil })
@@ -116,10 +122,11 @@ func (l *link) flush(queued []*command) {
 
 func (l *link) exchange(ctx context.Context, commands []*command, items int) {
 	client := *l.client.Load()
-	pipeline := client.Pipeline()
-	for _, c := range commands {
-		_ = pipeline.Process(ctx, c.StringCmd) // It only queues.
+	pipeline, all := client.Pipeline(), make([]redis.Cmder, len(commands))
+	for i, c := range commands {
+		all[i] = &c.StringCmd
 	}
+	_ = pipeline.BatchProcess(ctx, all...) // It only queues.
 	_, err := pipeline.Exec(ctx)
 
 	var down *outage
@@ -151,7 +158,7 @@ func (l *link) Run(ctx context.Context) {
 		}
 		probed = time.Now()
 		attempt, cancel := context.WithTimeout(context.Background(), l.timeout)
-		l.exchange(attempt, []*command{{StringCmd: probe(attempt, key), key: key}}, 0)
+		l.exchange(attempt, []*command{probe(key)}, 0)
 		cancel()
 	}
 }

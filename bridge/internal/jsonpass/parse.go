@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -44,6 +45,7 @@ type Document struct {
 	decoder jsontext.Decoder
 	members []member
 	orders  orders
+	texts   strings.Builder
 }
 
 // node is one value. Nodes are stored in document order, so a container's

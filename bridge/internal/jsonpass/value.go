@@ -106,15 +106,27 @@ func (v Value) Text() string {
 	raw := v.Raw()
 	switch kind := v.kind(); {
 	case kind == '-' || '0' <= kind && kind <= '9':
-		return string(raw)
+		return v.doc.keep(raw)
 	case kind != '"':
 		return ""
 	case bytes.IndexByte(raw, '\\') < 0:
-		return string(raw[1 : len(raw)-1])
+		return v.doc.keep(raw[1 : len(raw)-1])
 	}
 	text, err := jsontext.AppendUnquote(nil, raw)
 	if err != nil {
 		return ""
 	}
 	return string(text)
+}
+
+// keep is string(text), but lets short texts share an allocation.
+func (d *Document) keep(text []byte) string {
+	const shared = 1 << 10
+	if d.texts.Cap()-d.texts.Len() < len(text) {
+		d.texts.Reset() // Earlier strings keep their bytes.
+		d.texts.Grow(max(len(text), shared))
+	}
+	start := d.texts.Len()
+	d.texts.Write(text)
+	return d.texts.String()[start:]
 }
