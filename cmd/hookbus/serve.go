@@ -3,7 +3,6 @@ package main
 import (
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,9 +27,7 @@ func (c *cli) serve() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if os.Getenv("GOMEMLIMIT") == "" {
-				debug.SetMemoryLimit(setup.Config.Limits.Heap())
-			}
+			server.TuneCollector(setup.Config.Limits)
 			bridge, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: reload})
 			if err != nil {
 				return err
