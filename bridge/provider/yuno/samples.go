@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"text/template"
 
+	// This is text/template without calls to methods, which would keep the linker
+	// from dropping any method of any library: a third of the binary.
+	template "github.com/DataDog/datadog-agent/pkg/template/text"
 	"github.com/google/uuid"
 
 	"github.com/hookbus/hookbus/bridge"
@@ -23,9 +25,12 @@ var samplesText string
 // samples has one template for each first part of an event's name.
 var samples = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"upper":     strings.ToUpper,
-		"hasPrefix": strings.HasPrefix,
-		"json":      func(text string) (string, error) { quoted, err := json.Marshal(text); return string(quoted), err },
+		"upper":             strings.ToUpper,
+		"hasPrefix":         strings.HasPrefix,
+		"subStatus":         sampleFields.subStatus,
+		"transactionStatus": sampleFields.transactionStatus,
+		"refund":            sampleFields.refund,
+		"json":              func(text string) (string, error) { quoted, err := json.Marshal(text); return string(quoted), err },
 	}).Parse(samplesText))
 })
 
@@ -39,8 +44,8 @@ type sampleFields struct {
 	Transaction string
 }
 
-// SubStatus is the one that Yuno's reference gives a payment after the event.
-func (f sampleFields) SubStatus() string {
+// subStatus is the one that Yuno's reference gives a payment after the event.
+func (f sampleFields) subStatus() string {
 	return cmp.Or(map[string]string{
 		"authorize PENDING": "AUTHORIZED", "capture SUCCEEDED": "CAPTURED", "refund SUCCEEDED": "PARTIALLY_REFUNDED",
 		"fraud_screening DECLINED": "FRAUD_DECLINED",
@@ -49,20 +54,20 @@ func (f sampleFields) SubStatus() string {
 	}[f.Status], f.Status)
 }
 
-// TransactionStatus is that of the transaction which left a payment in its status.
-func (f sampleFields) TransactionStatus() string {
+// transactionStatus is that of the transaction which left a payment in its status.
+func (f sampleFields) transactionStatus() string {
 	switch {
 	case f.Action == "chargeback":
 		return cmp.Or(map[string]string{"SUCCEEDED": "WON", "CHARGEBACK": "LOST"}[f.Status], "CREATED")
-	case f.SubStatus() != "AUTHORIZED" && slices.Contains([]string{"CREATED", "PENDING", "DECLINED", "REJECTED", "ERROR", "EXPIRED"}, f.Status):
+	case f.subStatus() != "AUTHORIZED" && slices.Contains([]string{"CREATED", "PENDING", "DECLINED", "REJECTED", "ERROR", "EXPIRED"}, f.Status):
 		return f.Status
 	}
 	return "SUCCEEDED"
 }
 
-// Refund is the amount of a refund. A payment is refunded in two halves: the
+// refund is the amount of a refund. A payment is refunded in two halves: the
 // first leaves it SUCCEEDED, and the second, with the odd cent, REFUNDED.
-func (f sampleFields) Refund() schema.Amount {
+func (f sampleFields) refund() schema.Amount {
 	_, fraction, _ := strings.Cut(f.Amount, ".")
 	units, _ := new(big.Int).SetString(strings.Replace(f.Amount, ".", "", 1), 10)
 	half := new(big.Int).Rsh(units, 1)

@@ -14,14 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BuildHookbus builds the command into a directory, and returns its path. It has
-// the race detector if the caller has. The working directory must be within the
-// repository.
+// BuildHookbus builds the command into a directory, as the Dockerfile does, and
+// returns its path. It has the race detector if the caller has. The working
+// directory must be within the repository.
 func BuildHookbus(dir string) (string, error) {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	path := filepath.Join(dir, "hookbus")
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", path, "github.com/hookbus/hookbus/cmd/hookbus")
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-tags=grpcnotrace", "-ldflags=-s -w", "-o", path, "github.com/hookbus/hookbus/cmd/hookbus")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building hookbus: %w\n%s", err, output)
 	}
