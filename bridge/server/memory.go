@@ -11,7 +11,7 @@ import (
 
 // minHeadroom is how much garbage may always gather before it is collected. Go
 // allows only as much as is in use, which for the bridge is a few megabytes.
-const minHeadroom = 12 << 20
+const minHeadroom = 14 << 20
 
 // TuneCollector sets up the process's garbage collector for a bridge, except where
 // GOMEMLIMIT or GOGC does.

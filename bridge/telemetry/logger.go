@@ -29,8 +29,8 @@ func (o LogOptions) Logger(out *Output) (*slog.Logger, error) {
 	if err != nil {
 		return nil, err
 	}
-	batched, _ := o.handler(routine{out}) // The options have just passed.
-	log := slog.New(byLevel{batched, urgent})
+	batched, _ := o.handler(out.routine) // The options have just passed.
+	log := slog.New(byLevel{batched, urgent, out.routine})
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	out.onResume = func(dropped int64) { log.Error("log lines were dropped", "lines", dropped) }
@@ -52,23 +52,25 @@ func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	return nil, errors.Join(err, errors.New("format: use json or text"))
 }
 
-// byLevel gives warnings and errors to a handler of their own.
+// byLevel gives warnings and errors to a handler of their own, and holds the rest.
 type byLevel struct {
 	slog.Handler
-	urgent slog.Handler
+	urgent  slog.Handler
+	routine *routine
 }
 
 func (h byLevel) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
 		return h.urgent.Handle(ctx, record)
 	}
-	return h.Handler.Handle(ctx, record)
+	h.routine.hold(record, h.Handler)
+	return nil
 }
 
 func (h byLevel) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return byLevel{h.Handler.WithAttrs(attrs), h.urgent.WithAttrs(attrs)}
+	return byLevel{h.Handler.WithAttrs(attrs), h.urgent.WithAttrs(attrs), h.routine}
 }
 
 func (h byLevel) WithGroup(name string) slog.Handler {
-	return byLevel{h.Handler.WithGroup(name), h.urgent.WithGroup(name)}
+	return byLevel{h.Handler.WithGroup(name), h.urgent.WithGroup(name), h.routine}
 }

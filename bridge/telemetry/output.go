@@ -12,10 +12,8 @@ const (
 	// at maxRoutine, which keeps room for warnings and errors.
 	maxQueued  = 4 << 20
 	maxRoutine = 3 << 20
-	// A routine line waits for others to share its write, until flushAfter has passed
-	// or flushAt bytes are queued. A write of its own would be a tenth of a delivery's cost.
-	flushAfter = 20 * time.Millisecond
-	flushAt    = 64 << 10
+	// usualWrite is the most room that is kept between writes.
+	usualWrite = 256 << 10
 	// closeTimeout is how long a reader can delay the process's exit.
 	closeTimeout = 3 * time.Second
 )
@@ -26,10 +24,10 @@ var newline = []byte("\n")
 // standard error whose reader may stall or go away. Lines are queued, and written
 // in order. Those that do not fit, or cannot be written, are dropped and counted.
 type Output struct {
-	w     io.Writer
-	wake  chan struct{}
-	timer *time.Timer
-	done  chan struct{}
+	w       io.Writer
+	wake    chan struct{}
+	done    chan struct{}
+	routine *routine
 
 	mu      sync.Mutex
 	queue   []byte
@@ -43,23 +41,16 @@ type Output struct {
 // NewOutput starts writing to w. Close must follow.
 func NewOutput(w io.Writer) *Output {
 	o := &Output{w: w, wake: make(chan struct{}, 1), done: make(chan struct{})}
-	o.timer = time.AfterFunc(flushAfter, o.flush)
+	o.routine = newRoutine(o)
 	go o.run()
 	return o
 }
 
 // Write queues whole lines, to be written without delay.
 func (o *Output) Write(lines []byte) (int, error) {
+	o.routine.queue()
 	o.add(lines, maxQueued)
 	o.flush()
-	return len(lines), nil
-}
-
-// routine is an Output's writer for lines that may wait, and are dropped first.
-type routine struct{ *Output }
-
-func (r routine) Write(lines []byte) (int, error) {
-	r.add(lines, maxRoutine)
 	return len(lines), nil
 }
 
@@ -72,6 +63,7 @@ func (o *Output) Dropped() int64 {
 
 // Close writes what is queued, unless the reader keeps it waiting for three seconds.
 func (o *Output) Close() {
+	o.routine.queue()
 	o.mu.Lock()
 	o.closed = true
 	o.mu.Unlock()
@@ -89,12 +81,7 @@ func (o *Output) add(lines []byte, limit int) {
 		o.dropped += int64(bytes.Count(lines, newline))
 		return
 	}
-	if len(o.queue) == 0 {
-		o.timer.Reset(flushAfter)
-	}
-	if o.queue = append(o.queue, lines...); len(o.queue) >= flushAt {
-		o.flush()
-	}
+	o.queue = append(o.queue, lines...)
 }
 
 func (o *Output) flush() {
@@ -109,7 +96,7 @@ func (o *Output) run() {
 	var batch []byte
 	var torn bool // The last write ended in the middle of a line.
 	for range o.wake {
-		if cap(batch) > 4*flushAt { // Gives back what a stall made it grow to.
+		if cap(batch) > usualWrite { // Gives back what a stall made it grow to.
 			batch = nil
 		}
 		o.mu.Lock()

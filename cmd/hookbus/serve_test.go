@@ -16,7 +16,8 @@ import (
 )
 
 func TestASentEventReachesEveryCommandThatReads(t *testing.T) {
-	t.Setenv("GOMEMLIMIT", "off") // Or serve would limit the whole test process.
+	t.Setenv("GOMEMLIMIT", "off") // Or serve would tune the whole test process.
+	t.Setenv("GOGC", "100")
 	d := harness.New(t, "")
 	t.Setenv("HOOKBUS_CONFIG", d.File)
 	serve := start(t, "serve")
