@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,6 +11,9 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
@@ -81,9 +83,8 @@ func (c *cli) report(result any, text func()) error {
 		text()
 		return nil
 	}
-	encoder := json.NewEncoder(c.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	// This is encoding/json's output, but streamed: a result may list millions of events.
+	return json.MarshalEncode(jsontext.NewEncoder(c.stdout, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false)), result)
 }
 
 func (c *cli) envelope(record read.Record) error {

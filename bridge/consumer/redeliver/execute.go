@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -45,13 +46,14 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 		batch, size = nil, 0
 		return results.FirstErr()
 	}
-	bySource := make(map[place]*Copy, len(p.Copies))
+	bySource := map[kafka.TopicPartition][]*Copy{} // Each in the order of its offsets.
 	for _, c := range p.Copies {
-		bySource[c.source] = c
+		bySource[c.source.TopicPartition] = append(bySource[c.source.TopicPartition], c)
 	}
-	err = p.scanner.Scan(ctx, p.narrowSources(), func(record read.Record) error {
-		c := bySource[place{record.TopicPartition, record.Offset}]
-		if c == nil {
+	err = p.scanner.Scan(ctx, p.narrowSources(bySource), func(record read.Record) error {
+		copies := bySource[record.TopicPartition]
+		i, chosen := slices.BinarySearchFunc(copies, record.Offset, func(c *Copy, offset int64) int { return cmp.Compare(c.source.offset, offset) })
+		if !chosen {
 			return nil
 		}
 		if size+len(record.Value) > batchBytes {
@@ -59,7 +61,7 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 				return err
 			}
 		}
-		batch, size = append(batch, p.recordOf(c, record.Clone())), size+len(record.Value)+256
+		batch, size = append(batch, p.recordOf(copies[i], record.Clone())), size+len(record.Value)+256
 		return nil
 	})
 	if err == nil {
@@ -72,18 +74,10 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 }
 
 // narrowSources returns, of each span, the part from its first chosen record to its last.
-func (p *Plan) narrowSources() (spans []read.Span) {
-	bounds := map[kafka.TopicPartition][2]int64{}
-	for _, c := range p.Copies { // They are in the order of their offsets.
-		b, seen := bounds[c.source.TopicPartition]
-		if !seen {
-			b[0] = c.source.offset
-		}
-		bounds[c.source.TopicPartition] = [2]int64{b[0], c.source.offset + 1}
-	}
+func (p *Plan) narrowSources(bySource map[kafka.TopicPartition][]*Copy) (spans []read.Span) {
 	for _, span := range p.sources {
-		if b, chosen := bounds[span.TopicPartition]; chosen {
-			span.From, span.To = b[0], b[1]
+		if copies := bySource[span.TopicPartition]; copies != nil {
+			span.From, span.To = copies[0].source.offset, copies[len(copies)-1].source.offset+1
 			spans = append(spans, span)
 		}
 	}

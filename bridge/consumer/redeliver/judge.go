@@ -18,20 +18,23 @@ func (p *Plan) judge(ctx context.Context) error {
 	if len(p.Copies) == 0 {
 		return nil
 	}
-	latest, keys := map[named]sequence.Latest{}, map[string]bool{}
+	latest := make(map[named]*sequence.Latest, len(p.Copies))
 	for _, c := range p.Copies {
-		keys[c.event().Key()] = true
+		latest[named{c.Topic, c.event().Key()}] = new(sequence.Latest)
 	}
 	spans, err := p.histories(ctx)
 	if err != nil {
 		return err
 	}
 	scanner := p.scanner
-	scanner.Keep = func(key, _ []byte) bool { return keys[string(key)] }
+	scanner.Keep = func(key, _ []byte) bool {
+		return slices.ContainsFunc(p.topics, func(topic string) bool { return latest[named{topic, string(key)}] != nil })
+	}
 	err = scanner.Scan(ctx, spans, func(record read.Record) error {
 		if e, err := record.Attributes(); err == nil {
-			resource := named{record.Topic, e.Key()}
-			latest[resource] = latest[resource].With(&e)
+			if history := latest[named{record.Topic, e.Key()}]; history != nil {
+				*history = history.With(&e)
+			}
 			p.recognise(record, e.ID)
 		}
 		return nil
@@ -47,7 +50,7 @@ func (p *Plan) judge(ctx context.Context) error {
 	}
 	chosen := len(p.Copies)
 	p.Copies = slices.DeleteFunc(p.Copies, func(c *Copy) bool { return c.waiting })
-	p.Waiting = chosen - len(p.Copies)
+	p.Waiting, p.byID = chosen-len(p.Copies), nil
 	return nil
 }
 
