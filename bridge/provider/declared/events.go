@@ -90,6 +90,7 @@ func (c *compiler) rule(key string, a *Attributes, base rule) rule {
 		}
 	}
 	r.units = cmp.Or(a.Units, r.units)
+	r.outside = slices.Concat(r.subject, r.status, r.subStatus, r.orderID, r.customerID, r.subscriptionID, r.transactionID).kept()
 	if a.Amount != nil || a.TransactionAmount != nil {
 		if r.units == "" {
 			c.fail(key+".units", "is missing; write minor if the sender writes 24.90 as 2490, or else major")

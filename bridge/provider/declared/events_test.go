@@ -138,6 +138,24 @@ func TestShopifysHeadersCountOnlyWithTheBody(t *testing.T) {
 	require.Equal(t, schema.DedupeAmbiguous, timed("").Dedupe)
 }
 
+func TestWithNoIdWhatIsOutsideTheContentTellsEventsApart(t *testing.T) {
+	const item = `{"at":"2026-03-01T10:00:00Z","type":"paid"}`
+	declare := func(attribute string) *bridge.Provider {
+		return load(t, `{name: acme, retries: 1d, each: "events[]", event: {type: type, time: at}, families: [{name: payment, types: [paid], `+attribute+`}]}`)
+	}
+	id := func(p *bridge.Provider, outer, header string) string {
+		return parse(p, `{"payment":"`+outer+`","events":[`+item+`]}`, "x-payment", header)[0].ID
+	}
+	for _, attribute := range []string{"subject", "status", "substatus", "account", "orderid", "customerid", "subscriptionid", "transactionid"} {
+		around, inHeader := declare(attribute+`: "outer:payment"`), declare(attribute+`: "header:X-Payment"`)
+		require.NotEqual(t, id(around, "p1", "same"), id(around, "p2", "same"), attribute)
+		require.NotEqual(t, id(inHeader, "same", "p1"), id(inHeader, "same", "p2"), attribute)
+		require.Equal(t, id(inHeader, "one", "p1"), id(inHeader, "other", "p1"), attribute)
+	}
+	// acme\npaid\n\n\n2026-03-01T10:00:00.000000000Z\n{"at":"2026-03-01T10:00:00Z","type":"paid"}\nbatch.payment=p1
+	require.Equal(t, "ab15a04d8b68de1aed2dccafe3a23089", id(declare(`subject: "outer:payment"`), "p1", ""))
+}
+
 func TestASignedHeaderIsTheIdentityUnderEitherName(t *testing.T) {
 	first := one(t, "standard-webhooks", `{"attempt":1}`, "webhook-id", "msg_1")
 	require.Equal(t, []any{"standard-webhooks.message", schema.DedupeFirst}, []any{first.Type, first.Dedupe})

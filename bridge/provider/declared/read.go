@@ -31,6 +31,9 @@ type rule struct {
 	subject, time, status, subStatus, account, live, test choice
 	orderID, customerID, subscriptionID, transactionID    choice
 	amount, transactionAmount, currency                   choice
+	// outside has, in order, the names in bridge.Kept of the values that say what an
+	// event is about, though they are no part of its content.
+	outside []string
 }
 
 // pattern is the texts around the stars of a family's type.
@@ -51,12 +54,16 @@ func (p pattern) matches(name string) bool {
 
 func (r *reader) rule(in input) (name string, _ *rule) {
 	name = strings.ToLower(strings.TrimSpace(r.name.value(in)))
+	return name, r.ruleFor(name)
+}
+
+func (r *reader) ruleFor(name string) *rule {
 	for i := range r.rules {
 		if slices.ContainsFunc(r.rules[i].types, func(p pattern) bool { return p.matches(name) }) {
-			return name, &r.rules[i]
+			return &r.rules[i]
 		}
 	}
-	return name, &r.other
+	return &r.other
 }
 
 func (r *reader) read(body jsonpass.Value, event *bridge.Draft) string {
@@ -120,8 +127,15 @@ func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, ev
 		return dst
 	}
 	dst = append(append(append(dst, '\n'), event.Account...), '\n')
-	if event.ID == "" { // The time may be in a header, and so no part of the content.
-		dst = event.Time.AppendFormat(dst, schema.TimeLayout)
+	if event.ID != "" {
+		return body.AppendCanonical(append(dst, '\n'), r.ignore)
 	}
-	return body.AppendCanonical(append(dst, '\n'), r.ignore)
+	// With no id, what is in a header or around a batch may be all that tells two events apart.
+	dst = body.AppendCanonical(append(event.Time.AppendFormat(dst, schema.TimeLayout), '\n'), r.ignore)
+	for _, kept := range r.ruleFor(name).outside {
+		if value := bridge.Kept(event.Headers).Get(kept); value != "" {
+			dst = append(dst, "\n"+kept+"="+value...)
+		}
+	}
+	return dst
 }

@@ -140,6 +140,17 @@ func (c choice) value(in input) string {
 	return text
 }
 
+// kept returns the sorted names of the headers and outer values that a choice refers to.
+func (c choice) kept() (names []string) {
+	for _, r := range slices.Concat(c...) {
+		if r.kept != "" {
+			names = append(names, r.kept)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // set fills in an attribute that a redacted copy carries only with its sources.
 func (c choice) set(attribute *string, in input) {
 	var from template
