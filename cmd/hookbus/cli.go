@@ -48,6 +48,19 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 	return &config.Loader{File: c.file, Flags: flags}
 }
 
+// refuseEmptyFlags guards the commands that change something. There, an empty
+// variable in a script must not stand for the default, which is often "all".
+func refuseEmptyFlags(cmd *cobra.Command) (err error) {
+	if cmd.Flags().Lookup("execute") != nil {
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if text := flag.Value.String(); flag.Changed && (text == "" || text == "[]") {
+				err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+			}
+		})
+	}
+	return err
+}
+
 // client makes cmd a client of the bridge or of its Kafka. With no
 // configuration, what it is given matches a running `hookbus dev`.
 func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup) error) *cobra.Command {

@@ -42,12 +42,6 @@ func (c *cli) redeliver() *cobra.Command {
 	cmd.MarkFlagsOneRequired("group")
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) (err error) {
-		// An empty variable in a script must not choose everything.
-		for _, name := range []string{"group", "topic", "dead-letters", "subject", "type", "id"} {
-			if flag := flags.Lookup(name); flag.Changed && slices.Contains([]string{"", "[]"}, flag.Value.String()) {
-				return fmt.Errorf("--%s is empty", name)
-			}
-		}
 		if !slices.ContainsFunc([]string{"dead-letters", "from", "until", "subject", "type", "id"}, flags.Changed) {
 			return errors.New("choose events with --subject, --id, --type, --from or --dead-letters; for all of them, give --from earliest")
 		}
