@@ -1,5 +1,7 @@
 package bridge
 
+import "time"
+
 // Buffer keeps the events that could not be published, and gives them to Ingest
 // later. It is safe for concurrent use.
 type Buffer interface {
@@ -10,7 +12,7 @@ type Buffer interface {
 
 // buffer stores the events that Kafka did not take. They stay Unavailable, so
 // that a 200 keeps its meaning and the provider keeps retrying.
-func (p *Pipeline) buffer(results []Result) {
+func (p *Pipeline) buffer(results []Result) (took time.Duration) {
 	var refused []*Result
 	var events []*Event
 	for i := range results {
@@ -19,11 +21,13 @@ func (p *Pipeline) buffer(results []Result) {
 		}
 	}
 	if p.Buffer == nil || len(refused) == 0 {
-		return
+		return 0
 	}
+	began := time.Now()
 	for i, err := range p.Buffer.Store(events...) {
 		refused[i].Buffered, refused[i].BufferErr = err == nil, err
 	}
+	return time.Since(began)
 }
 
 // Buffered reports whether the request was refused, but every event of it is

@@ -52,7 +52,7 @@ func (p *Pipeline) Deliver(request Request) *Report {
 	report.Parsed = time.Now()
 
 	report.Results = p.ingestAll(ctx, report.Results, report.events)
-	p.buffer(report.Results)
+	report.Buffering = p.buffer(report.Results)
 	p.Observer.Ended(report)
 	return report
 }

@@ -20,6 +20,8 @@ type Report struct {
 	Trace   Trace
 	// Verified and Parsed are when those steps ended.
 	Verified, Parsed time.Time
+	// Buffering is how long the buffer took over the events that Kafka did not take.
+	Buffering time.Duration
 	// Results has one entry for each of the payload's events.
 	Results []Result
 	// Reply is the text that the provider expects in a 200, where it expects any.

@@ -57,14 +57,14 @@ func New(client Client, scope Scope, timeouts Timeouts, settings *Settings) *Buf
 func (b *Buffer) Use(settings *Settings) { b.settings.Store(settings) }
 
 // Store implements bridge.Buffer. All the events are queued before any is waited
-// for, so that they share their round trips.
+// for, so that they share their round trips. Sealing them counts toward the timeout.
 func (b *Buffer) Store(events ...*bridge.Event) []error {
+	ctx, cancel := context.WithTimeout(context.Background(), b.timeouts.Redis)
+	defer cancel()
 	stores, errs := make([]*store, len(events)), make([]error, len(events))
 	for i, event := range events {
 		stores[i], errs[i] = b.begin(event)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), b.timeouts.Redis)
-	defer cancel()
 	for i, s := range stores {
 		if errs[i] == nil {
 			errs[i] = s.wait(ctx)

@@ -26,6 +26,7 @@ func (t *Telemetry) Answered(report *bridge.Report, arrived time.Time, deadline 
 	for stage, interval := range report.Stages() {
 		attrs = append(attrs, milliseconds(stage.String()+"_ms", interval.To.Sub(interval.From)))
 	}
+	attrs = append(attrs, milliseconds("buffer_ms", report.Buffering))
 	t.log.LogAttrs(context.Background(), slog.LevelWarn, "answer was late", attrs...)
 }
 
