@@ -129,6 +129,6 @@ func TestAnAnswerAfterTheDeadlineIsCountedAndExplained(t *testing.T) {
 		deliver(6 * time.Second)
 		require.EqualValues(t, 1, f.metric("late_answers_total"))
 		require.EqualValues(t, 11, f.metric("delivery_duration_seconds_sum"))
-		require.Regexp(t, `"answer was late".*"duration_ms":6000,"deadline_ms":5000,"stalled_ms":0,"read_ms":2000,.*"publish_ms":6000`, f.log.String())
+		require.Regexp(t, `"answer was late".*"duration_ms":6000,"deadline_ms":5000,"stalled_ms":0,"read_ms":2000,.*"publish_ms":6000,"buffer_ms":0`, f.log.String())
 	})
 }
