@@ -9,8 +9,8 @@ import (
 	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
-// minHeadroom is how much garbage may always gather before it is collected. Go
-// allows only as much as is in use, which for the bridge is a few megabytes.
+// minHeadroom is about how much garbage a small heap may gather before it is collected.
+// Go allows only as much as is in use, which for the bridge is a few megabytes.
 const minHeadroom = 14 << 20
 
 // TuneCollector sets up the process's garbage collector for a bridge, except where
