@@ -3,7 +3,6 @@ module github.com/hookbus/hookbus
 go 1.26.0
 
 require (
-	github.com/DataDog/datadog-agent/pkg/template v0.87.0
 	github.com/alicebob/miniredis/v2 v2.40.0
 	github.com/chromedp/chromedp v0.25.0
 	github.com/cloudevents/sdk-go/v2 v2.16.2

@@ -86,8 +86,7 @@ func (c *Conn) Reserve(size int) error {
 func (c *Conn) Unreserve(size int) { c.listener.giveBack(c, memory, int(c.held[memory].Load())-size) }
 
 // Hold keeps the connection from being displaced until End. It is for work that
-// the client cannot prolong. It fails if it comes too late. In a request that has
-// called Begin, the body must have been read, and a hang-up goes unnoticed.
+// the client cannot prolong. It fails if it comes too late.
 func (c *Conn) Hold() error {
 	if !c.expireAt(never) {
 		return ErrDisplaced
@@ -138,11 +137,6 @@ func (c *Conn) idle() {
 // Read counts headers as they arrive, as the server parses them before any handler can.
 func (c *Conn) Read(p []byte) (int, error) {
 	if c.inBody.Load() {
-		// After the body, the server reads a single byte only to notice a hang-up,
-		// which does not end held work. Not waiting for it spares a system call and a wake-up.
-		if len(p) == 1 && c.expires.Load() == never {
-			return 0, nil
-		}
 		n, err := c.Conn.Read(p)
 		c.countLines(p[:n])
 		return n, err

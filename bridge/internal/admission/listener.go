@@ -110,7 +110,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(l, socket.LazyDeadlines(socket.Direct(raw)))
+	c := newConn(l, socket.LazyDeadlines(raw))
 	if l.acquire(l.ctx, c, slots, 1) != nil {
 		_ = raw.Close() // It has not been used.
 		c.cancel(net.ErrClosed)

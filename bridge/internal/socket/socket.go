@@ -14,7 +14,7 @@ func Dial(ctx context.Context, address string, config *tls.Config) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	if conn = Direct(conn); config == nil {
+	if config == nil {
 		return conn, nil
 	}
 	if config.ServerName == "" {

@@ -13,7 +13,6 @@ import (
 )
 
 var wrappers = map[string]func(net.Conn) net.Conn{
-	"direct":         Direct,
 	"lazy deadlines": LazyDeadlines,
 }
 
@@ -75,7 +74,7 @@ func TestErrorsAreThoseOfAPlainConn(t *testing.T) {
 
 func TestAWriteThatOutlastsAnExtendedDeadlineArrivesWhole(t *testing.T) {
 	near, far := pair(t)
-	conn, sent := LazyDeadlines(Direct(near)), make([]byte, 32<<20) // More than the system buffers.
+	conn, sent := LazyDeadlines(near), make([]byte, 32<<20) // More than the system buffers.
 	for i := range sent {
 		sent[i] = byte(i % 251)
 	}

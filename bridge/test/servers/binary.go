@@ -21,7 +21,7 @@ func BuildHookbus(dir string) (string, error) {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	path := filepath.Join(dir, "hookbus")
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-tags=grpcnotrace", "-ldflags=-s -w", "-o", path, "github.com/hookbus/hookbus/cmd/hookbus")
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-s -w", "-o", path, "github.com/hookbus/hookbus/cmd/hookbus")
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building hookbus: %w\n%s", err, output)
 	}

@@ -2,7 +2,6 @@ package servers
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"io"
 	"net"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
-	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // Relay stands between clients and servers, where it can delay requests, lose
@@ -60,7 +58,7 @@ func newRelay(r *Relay, servers []string, spell func(host string, port int) []by
 	for i, listener := range r.listeners {
 		go func() {
 			for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-				go r.serve(socket.Direct(client), servers[i])
+				go r.serve(client, servers[i])
 			}
 		}()
 	}
@@ -89,7 +87,7 @@ func IsProduce(request []byte) bool { return binary.BigEndian.Uint16(request[4:]
 
 func (r *Relay) serve(client net.Conn, address string) {
 	defer client.Close()
-	server, err := socket.Dial(context.Background(), address, nil)
+	server, err := net.Dial("tcp", address)
 	if err != nil {
 		return
 	}
