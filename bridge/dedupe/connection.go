@@ -15,7 +15,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/internal/socket"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
@@ -110,10 +109,11 @@ func (r Redis) options() (*redis.UniversalOptions, error) {
 
 		ContextTimeoutEnabled: true, // Without it, sockets ignore deadlines.
 		DialTimeout:           r.Timeout, ReadTimeout: r.Timeout, WriteTimeout: r.Timeout,
+		// The default dialer would not end a TLS handshake with its context.
 		Dialer: func(ctx context.Context, _, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 			defer cancel()
-			return socket.Dial(ctx, address, tlsConfig)
+			return tlsconfig.Dial(ctx, address, tlsConfig)
 		},
 		DialerRetries: 1, MaxRetries: 1,
 		PipelineReadBufferSize: 32 << 10, PipelineWriteBufferSize: 32 << 10, // A quarter of the default, yet some 400 commands.

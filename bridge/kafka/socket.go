@@ -10,7 +10,7 @@ import (
 
 	"github.com/segmentio/kafka-go/sasl"
 
-	"github.com/hookbus/hookbus/bridge/internal/socket"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // errSilent stands for a broker that is frozen, or a proxy with nothing behind it.
@@ -29,7 +29,7 @@ func (silentError) Temporary() bool { return true }
 func (c Connection) openSocket(ctx context.Context, address string) (net.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, DialTimeout)
 	defer cancel()
-	conn, err := socket.Dial(limited, address, c.TLS)
+	conn, err := tlsconfig.Dial(limited, address, c.TLS)
 	if _, unreached := errors.AsType[*net.OpError](err); !unreached && errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return nil, errSilent
 	} else if err != nil {

@@ -7,8 +7,6 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
-
-	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // The grace periods. Headers usually come in a connection's first packet; a TLS
@@ -212,4 +210,9 @@ func (c *Conn) release() {
 }
 
 // CloseWrite lets the server deliver an answer to a client that is still sending.
-func (c *Conn) CloseWrite() error { return socket.CloseWrite(c.Conn) }
+func (c *Conn) CloseWrite() error {
+	if halves, ok := c.Conn.(interface{ CloseWrite() error }); ok {
+		return halves.CloseWrite()
+	}
+	return nil
+}

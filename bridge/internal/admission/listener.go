@@ -16,8 +16,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/hookbus/hookbus/bridge/internal/socket"
 )
 
 // Options configures a Listener.
@@ -110,7 +108,7 @@ func (l *Listener) Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newConn(l, socket.LazyDeadlines(raw))
+	c := newConn(l, raw)
 	if l.acquire(l.ctx, c, slots, 1) != nil {
 		_ = raw.Close() // It has not been used.
 		c.cancel(net.ErrClosed)

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookbus/hookbus/bridge/internal/socket"
+	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
 
 // load is the senders. They speak just enough HTTP themselves, as they share
@@ -141,7 +141,7 @@ func (l *load) deliver(c *connection, n int64) (taken bool, err error) {
 
 func (l *load) exchange(c *connection, endpoint string) (status int, err error) {
 	if c.Conn == nil {
-		if c.Conn, err = socket.Dial(context.Background(), c.address, l.stage.tls); err != nil {
+		if c.Conn, err = tlsconfig.Dial(context.Background(), c.address, l.stage.tls); err != nil {
 			return 0, err
 		}
 		c.reader.Reset(c.Conn)
