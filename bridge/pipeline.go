@@ -5,6 +5,7 @@
 package bridge
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 )
@@ -24,16 +25,16 @@ type Pipeline struct {
 	// MaxWaiting bounds the memory of the events that wait for Redis or Kafka.
 	MaxWaiting int64
 
-	deadlines deadlines
-	waiting   atomic.Int64
-	shared    limits
+	waiting atomic.Int64
+	shared  limits
 }
 
 // Deliver takes one request through the three steps. It does not end early when
 // the sender hangs up: a record half sent is best finished. Once it has returned,
 // only the report refers to the request's body. The caller may release both.
 func (p *Pipeline) Deliver(request Request) *Report {
-	ctx := p.deadlines.after(p.Timeout - p.Timeout/50) // The margin is for writing the answer.
+	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout-p.Timeout/50) // The margin is for writing the answer.
+	defer cancel()
 
 	payload, matched, err := p.verify(ctx, request)
 	if err != nil {
