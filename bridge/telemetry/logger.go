@@ -29,8 +29,8 @@ func (o LogOptions) Logger(out *Output) (*slog.Logger, error) {
 	if err != nil {
 		return nil, err
 	}
-	batched, _ := o.handler(out.routine) // The options have just passed.
-	log := slog.New(byLevel{batched, urgent, out.routine})
+	others, _ := o.handler(routine{out}) // The options have just passed.
+	log := slog.New(byLevel{others, urgent})
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	out.onResume = func(dropped int64) { log.Error("log lines were dropped", "lines", dropped) }
@@ -52,25 +52,23 @@ func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	return nil, errors.Join(err, errors.New("format: use json or text"))
 }
 
-// byLevel gives warnings and errors to a handler of their own, and holds the rest.
+// byLevel gives warnings and errors to a handler of their own.
 type byLevel struct {
 	slog.Handler
-	urgent  slog.Handler
-	routine *routine
+	urgent slog.Handler
 }
 
 func (h byLevel) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
 		return h.urgent.Handle(ctx, record)
 	}
-	h.routine.hold(record, h.Handler)
-	return nil
+	return h.Handler.Handle(ctx, record)
 }
 
 func (h byLevel) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return byLevel{h.Handler.WithAttrs(attrs), h.urgent.WithAttrs(attrs), h.routine}
+	return byLevel{h.Handler.WithAttrs(attrs), h.urgent.WithAttrs(attrs)}
 }
 
 func (h byLevel) WithGroup(name string) slog.Handler {
-	return byLevel{h.Handler.WithGroup(name), h.urgent.WithGroup(name), h.routine}
+	return byLevel{h.Handler.WithGroup(name), h.urgent.WithGroup(name)}
 }

@@ -14,6 +14,8 @@ const (
 	maxRoutine = 3 << 20
 	// usualWrite is the most room that is kept between writes.
 	usualWrite = 256 << 10
+	// flushAfter is how long a routine line waits for others to share a write.
+	flushAfter = 20 * time.Millisecond
 	// closeTimeout is how long a reader can delay the process's exit.
 	closeTimeout = 3 * time.Second
 )
@@ -24,10 +26,9 @@ var newline = []byte("\n")
 // standard error whose reader may stall or go away. Lines are queued, and written
 // in order. Those that do not fit, or cannot be written, are dropped and counted.
 type Output struct {
-	w       io.Writer
-	wake    chan struct{}
-	done    chan struct{}
-	routine *routine
+	w    io.Writer
+	wake chan struct{}
+	done chan struct{}
 
 	mu      sync.Mutex
 	queue   []byte
@@ -41,16 +42,24 @@ type Output struct {
 // NewOutput starts writing to w. Close must follow.
 func NewOutput(w io.Writer) *Output {
 	o := &Output{w: w, wake: make(chan struct{}, 1), done: make(chan struct{})}
-	o.routine = newRoutine(o)
 	go o.run()
 	return o
 }
 
 // Write queues whole lines, to be written without delay.
 func (o *Output) Write(lines []byte) (int, error) {
-	o.routine.queue()
 	o.add(lines, maxQueued)
 	o.flush()
+	return len(lines), nil
+}
+
+// routine is an Output for the lines that may wait, and are dropped first.
+type routine struct{ *Output }
+
+func (r routine) Write(lines []byte) (int, error) {
+	if first := r.add(lines, maxRoutine); first {
+		time.AfterFunc(flushAfter, r.flush)
+	}
 	return len(lines), nil
 }
 
@@ -63,7 +72,6 @@ func (o *Output) Dropped() int64 {
 
 // Close writes what is queued, unless the reader keeps it waiting for three seconds.
 func (o *Output) Close() {
-	o.routine.queue()
 	o.mu.Lock()
 	o.closed = true
 	o.mu.Unlock()
@@ -74,14 +82,16 @@ func (o *Output) Close() {
 	}
 }
 
-func (o *Output) add(lines []byte, limit int) {
+// add reports whether the lines are the first in the queue.
+func (o *Output) add(lines []byte, limit int) (first bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.writing+len(o.queue)+len(lines) > limit {
 		o.dropped += int64(bytes.Count(lines, newline))
-		return
+		return false
 	}
 	o.queue = append(o.queue, lines...)
+	return len(o.queue) == len(lines)
 }
 
 func (o *Output) flush() {

@@ -76,21 +76,6 @@ func TestInfoLinesShareAWriteAndWarningsDoNotWait(t *testing.T) {
 	})
 }
 
-func TestManyInfoLinesDoNotWaitAndKeepTheirOrder(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s := newStream()
-		log, _ := logTo(t, s)
-		for i := range flushAt {
-			log.Info("line", "n", i)
-		}
-		lines := strings.Split(strings.TrimSpace(s.String()), "\n")
-		require.Len(t, lines, flushAt)
-		for i, line := range lines {
-			require.Contains(t, line, fmt.Sprintf(`"n":%d}`, i))
-		}
-	})
-}
-
 func TestAStalledReaderCostsInfoLinesFirstAndTheLossIsReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStream()
