@@ -28,12 +28,7 @@ func MaxRecord(body int) int { return base64.StdEncoding.EncodedLen(body) + 16<<
 // returns a result for each. It settles their Dedupe attribute, and uses none of
 // their bytes after it has returned. ctx must have a deadline.
 func (p *Pipeline) Ingest(ctx context.Context, events []Event) []Result {
-	return p.ingestAll(ctx, nil, events)
-}
-
-// ingestAll is Ingest with an empty slice to put the results in.
-func (p *Pipeline) ingestAll(ctx context.Context, room []Result, events []Event) []Result {
-	results := slices.Grow(room, len(events))[:len(events)]
+	results := make([]Result, len(events))
 	if len(events) <= 1 {
 		for i := range events {
 			results[i] = p.ingest(ctx, &events[i])

@@ -65,9 +65,9 @@ func (p *Pipeline) verify(ctx context.Context, request Request) (payload Payload
 }
 
 // parse is the package's parse, within the limits. The caller gives back the memory of the events.
-func (p *Pipeline) parse(room []Event, payload Payload) (events []Event, reply string, memory reservation) {
+func (p *Pipeline) parse(payload Payload) (events []Event, reply string, memory reservation) {
 	memory = p.reserve(payload)
-	p.parsing(payload.Body, func() { events, reply = parse(room, payload) })
+	p.parsing(payload.Body, func() { events, reply = parse(payload) })
 	memory.keep(len(events))
 	return events, reply, memory
 }

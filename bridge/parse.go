@@ -52,18 +52,17 @@ type Event struct {
 // none. It does no I/O and cannot fail: a body that it does not understand becomes
 // a quarantine event.
 func Parse(payload Payload) []Event {
-	events, _ := parse(nil, payload)
+	events, _ := parse(payload)
 	return events
 }
 
-// parse also returns the text that the provider expects in a 200, if any. room is
-// an empty slice to put the events in.
-func parse(room []Event, payload Payload) (events []Event, reply string) {
+// parse also returns the text that the provider expects in a 200, if any.
+func parse(payload Payload) (events []Event, reply string) {
 	provider := payload.Endpoint.Provider
 	if Compressed(payload.Body) {
 		plain, err := inflate(payload.Body, payload.Endpoint.MaxBody)
 		if err != nil {
-			return quarantine(room, payload, err), provider.Reply
+			return quarantine(nil, payload, err), provider.Reply
 		}
 		payload.Body = plain
 	}
@@ -72,11 +71,11 @@ func parse(room []Event, payload Payload) (events []Event, reply string) {
 	}
 	doc, err := jsonpass.Parse(payload.Body)
 	if err != nil {
-		return quarantine(room, payload, err), provider.Reply
+		return quarantine(nil, payload, err), provider.Reply
 	}
 	defer doc.Release()
-	if events, err = recognise(room, payload, doc); err != nil {
-		return quarantine(room, payload, err), provider.Reply
+	if events, err = recognise(nil, payload, doc); err != nil {
+		return quarantine(nil, payload, err), provider.Reply
 	}
 	if echo := provider.Handshake.answer(&events[0], doc.Root()); echo != "" {
 		return nil, echo

@@ -31,7 +31,7 @@ type Pipeline struct {
 
 // Deliver takes one request through the three steps. It does not end early when
 // the sender hangs up: a record half sent is best finished. Once it has returned,
-// only the report refers to the request's body. The caller may release both.
+// only the report refers to the request's body.
 func (p *Pipeline) Deliver(request Request) *Report {
 	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout-p.Timeout/50) // The margin is for writing the answer.
 	defer cancel()
@@ -40,19 +40,18 @@ func (p *Pipeline) Deliver(request Request) *Report {
 	if err != nil {
 		return p.Refuse(request, err)
 	}
-	report := newReport(request)
-	report.Authentic, report.Matched, report.Verified = true, matched, time.Now()
+	report := &Report{Request: request, Authentic: true, Matched: matched, Verified: time.Now()}
 	report.Trace = p.Observer.Accepted(payload)
 	payload.TraceParent = report.Trace.Parent
 
-	events, reply, memory := p.parse(report.events, payload)
+	events, reply, memory := p.parse(payload)
 	defer memory.keep(0)
-	if report.events, err = payload.Endpoint.OwnEvents(events); err != nil {
+	if events, err = payload.Endpoint.OwnEvents(events); err != nil {
 		return p.Refuse(request, err)
 	}
 	report.Reply, report.Parsed = reply, time.Now()
 
-	report.Results = p.ingestAll(ctx, report.Results, report.events)
+	report.Results = p.Ingest(ctx, events)
 	report.Buffering = p.buffer(report.Results)
 	p.Observer.Ended(report)
 	return report
@@ -60,8 +59,7 @@ func (p *Pipeline) Deliver(request Request) *Report {
 
 // Refuse reports a request that failed before it was known to be authentic.
 func (p *Pipeline) Refuse(request Request, err error) *Report {
-	report := newReport(request)
-	report.Err = err
+	report := &Report{Request: request, Err: err}
 	p.Observer.Ended(report)
 	return report
 }

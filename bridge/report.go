@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 	"net/http"
-	"sync"
 	"time"
 )
 
@@ -26,28 +25,6 @@ type Report struct {
 	Results []Result
 	// Reply is the text that the provider expects in a 200, where it expects any.
 	Reply string
-
-	// events is what Results point to.
-	events []Event
-}
-
-// reports are recycled with room for one event, which is the largest thing that a delivery allocates.
-var reports = sync.Pool{New: func() any { return &Report{events: make([]Event, 0, 1)} }}
-
-func newReport(request Request) *Report {
-	r := reports.Get().(*Report)
-	r.Request = request
-	return r
-}
-
-// Release recycles the report. Nothing may refer to it, or to its events, afterwards.
-func (r *Report) Release() {
-	if cap(r.events) == 1 {
-		clear(r.events)
-		clear(r.Results)
-		*r = Report{events: r.events[:0], Results: r.Results[:0]}
-		reports.Put(r)
-	}
 }
 
 // Result is what became of an event.

@@ -150,7 +150,6 @@ func (r *Receiver) receive(w http.ResponseWriter, httpRequest *http.Request) {
 		request.Body, request.Received = body.B, time.Now()
 		report = r.pipeline.Deliver(request)
 	}
-	defer report.Release()
 
 	conn.End(report.Authentic)
 	if r.draining.Load() || conn.Crowded() {
