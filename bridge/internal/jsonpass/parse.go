@@ -46,7 +46,6 @@ type Document struct {
 	input   bytes.Buffer
 	decoder jsontext.Decoder
 	members []member
-	orders  orders
 	texts   strings.Builder
 }
 
