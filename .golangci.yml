@@ -19,6 +19,7 @@ linters:
             - $gostd
             - golang.org/x/sync
             - github.com/hookbus/hookbus/schema
+            - github.com/hookbus/hookbus/bridge/provider$
             - github.com/hookbus/hookbus/bridge/internal
         only-the-server-and-the-commands-wire:
           files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/{server,dev,test}/**"]

@@ -5,13 +5,6 @@ import (
 	"strings"
 )
 
-// SharedKey describes a provider that signs for all its customers with one key. A
-// signature then shows only that the event is some customer's.
-type SharedKey struct {
-	// TestAccounts are those of the made-up events with which the provider tests a URL.
-	TestAccounts []string
-}
-
 var errAccount = &Rejection{Reason: "account", Detail: "the signature matches, but the event's account is not among the endpoint's accounts"}
 
 // OwnEvents rejects signed events if any is of another of the provider's customers. It

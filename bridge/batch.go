@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // MaxBatch is how many items a batch may have. A longer one is quarantined whole.
@@ -14,21 +15,11 @@ const MaxBatch = 10_000
 // maxOdd is how many items of a batch are quarantined each by itself. More go in one record.
 const maxOdd = 10
 
-// KeptBatch marks, in Kept, a payload that is one item of a batch. With a dot and a
-// path, it names a value of that batch.
-const KeptBatch = "batch"
-
 var errLongBatch = fmt.Errorf("the batch has more than %d items", MaxBatch)
 
-// Batch says how a provider puts several events in one body.
-type Batch struct {
-	jsonpass.Each
-	// Outer lists the values around the items that each of them keeps.
-	Outer []jsonpass.Path
-}
-
-// parse returns an event for each item, whose payload is that item alone.
-func (b *Batch) parse(payload Payload) []Event {
+// parseBatch returns an event for each item, whose payload is that item alone.
+func parseBatch(payload Payload) []Event {
+	b := payload.Endpoint.Provider.Batch
 	doc, err := jsonpass.ParseBatch(payload.Body)
 	if err != nil {
 		return quarantine(nil, payload, err)
@@ -49,9 +40,9 @@ func (b *Batch) parse(payload Payload) []Event {
 	}
 
 	alone := payload
-	alone.Kept = alone.Kept.With(KeptBatch, "item")
+	alone.Kept = alone.Kept.With(provider.KeptBatch, "item")
 	for _, path := range b.Outer {
-		alone.Kept = alone.Kept.With(KeptBatch+"."+path.String(), whole.At(path).Scalar())
+		alone.Kept = alone.Kept.With(provider.KeptBatch+"."+path.String(), whole.At(path).Scalar())
 	}
 	events, index := make([]Event, 0, objects+1), 0
 	var odd oddItems

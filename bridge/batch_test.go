@@ -16,6 +16,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 )
 
 // gate holds every record until it is opened.
@@ -32,9 +33,9 @@ func (g *gate) Publish(context.Context, bridge.Record) error {
 }
 
 func TestBatchesTakeTurnsOnceEnoughItemsWait(t *testing.T) {
-	sendgrid, err := provider.BuiltIn.Named("sendgrid")
+	sendgrid, err := registry.BuiltIn.Named("sendgrid")
 	require.NoError(t, err)
-	endpoint := &bridge.Endpoint{Name: "s", Provider: sendgrid, Families: map[string][]bridge.Route{bridge.FamilyOther: {{Topic: "t"}}}}
+	endpoint := &bridge.Endpoint{Name: "s", Provider: sendgrid, Families: map[string][]bridge.Route{provider.FamilyOther: {{Topic: "t"}}}}
 	body := []byte("[" + strings.Repeat(`{"event":"open"},`, 599) + `{"event":"open"}]`)
 	synctest.Test(t, func(t *testing.T) {
 		kafka := &gate{open: make(chan struct{})}
@@ -42,7 +43,7 @@ func TestBatchesTakeTurnsOnceEnoughItemsWait(t *testing.T) {
 		ingest := func(limit time.Duration, want bridge.Outcome) {
 			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
-			results := pipeline.Ingest(ctx, endpoint.Events(nil, body))
+			results := pipeline.Ingest(ctx, endpoint.Events(provider.Request{Body: body}))
 			assert.Equal(t, []bridge.Outcome{want, want}, []bridge.Outcome{results[0].Outcome, results[599].Outcome})
 		}
 		var all sync.WaitGroup
@@ -73,14 +74,14 @@ func (*open) Accepted(bridge.Payload) bridge.Trace { return bridge.Trace{} }
 func (*open) Ended(*bridge.Report)                 {}
 
 func TestABatchIsNotParsedUntilThereIsMemoryForItsEvents(t *testing.T) {
-	sendgrid, err := provider.BuiltIn.Named("sendgrid")
+	sendgrid, err := registry.BuiltIn.Named("sendgrid")
 	require.NoError(t, err)
 	counting, counted := *sendgrid, new(open)
-	counting.Read = func(body jsonpass.Value, event *bridge.Draft) string {
+	counting.Read = func(body jsonpass.Value, event *provider.Draft) string {
 		counted.parsed.Add(1)
 		return sendgrid.Read(body, event)
 	}
-	routes := map[string][]bridge.Route{bridge.FamilyOther: {{Topic: "t"}}}
+	routes := map[string][]bridge.Route{provider.FamilyOther: {{Topic: "t"}}}
 	request := bridge.Request{
 		Endpoint: &bridge.Endpoint{Name: "s", Provider: &counting, Auth: counted, Families: routes}, HTTP: new(http.Request),
 		Body: []byte("[" + strings.Repeat(`{"event":"open"},`, 299) + `{"event":"open"}]`),

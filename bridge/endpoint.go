@@ -1,6 +1,9 @@
 package bridge
 
-import "github.com/hookbus/hookbus/schema"
+import (
+	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/schema"
+)
 
 // Endpoints is an immutable snapshot of the endpoints and their routes, by name.
 // A reload replaces it whole; a delivery keeps the one that it began with.
@@ -10,7 +13,7 @@ type Endpoints map[string]*Endpoint
 type Endpoint struct {
 	// Name is permanent, as event ids depend on it.
 	Name     string
-	Provider *Provider
+	Provider *provider.Provider
 	Auth     Authenticator
 	// Accounts are the user's own, at a provider with a SharedKey.
 	Accounts []string

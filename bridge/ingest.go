@@ -125,7 +125,7 @@ func (p *Pipeline) claim(ctx context.Context, event *Event) (Claim, error) {
 
 // key is the event's Key, but for its destination.
 func (e *Event) key() Key {
-	key := Key{Routes: e.Routes, ID: e.ID, Window: e.Payload.Endpoint.Provider.MinWindow, Expires: e.IDExpires}
+	key := Key{Routes: e.Routes, ID: e.ID, Window: e.Payload.Endpoint.Provider.RetryWindow(), Expires: e.IDExpires}
 	if !key.Expires.IsZero() && time.Now().After(key.Expires) { // It was stored, and its id may be a later event's by now.
 		key.ID, key.Expires = key.ID+"\n"+strconv.FormatInt(key.Expires.UnixNano(), 10), time.Time{}
 	}

@@ -12,15 +12,12 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
 // maxName is the length of the longest event name, in bytes.
 const maxName = 128
-
-// lateRetry is for how long after its provider's retries a body with no id or time
-// is still taken for one. Later, the resource may have returned to that state.
-const lateRetry = 24 * time.Hour
 
 // noTypeError keeps the account, by which an endpoint may have to tell whose the body is.
 type noTypeError struct{ account string }
@@ -56,31 +53,36 @@ func Parse(payload Payload) []Event {
 	return events
 }
 
+// Events returns what the endpoint would make of a request that arrived now and was authentic.
+func (e *Endpoint) Events(request provider.Request) []Event {
+	return Parse(Payload{Endpoint: e, Body: request.Body, Kept: e.Provider.Keep(request.Header), Received: time.Now()})
+}
+
 // parse also returns the text that the provider expects in a 200, if any.
 func parse(payload Payload) (events []Event, reply string) {
-	provider := payload.Endpoint.Provider
+	p := payload.Endpoint.Provider
 	if Compressed(payload.Body) {
 		plain, err := inflate(payload.Body, payload.Endpoint.MaxBody)
 		if err != nil {
-			return quarantine(nil, payload, err), provider.Reply
+			return quarantine(nil, payload, err), p.Reply
 		}
 		payload.Body = plain
 	}
-	if provider.Batch != nil && payload.Kept.Get(KeptBatch) == "" {
-		return provider.Batch.parse(payload), provider.Reply
+	if p.Batch != nil && payload.Kept.Get(provider.KeptBatch) == "" {
+		return parseBatch(payload), p.Reply
 	}
 	doc, err := jsonpass.Parse(payload.Body)
 	if err != nil {
-		return quarantine(nil, payload, err), provider.Reply
+		return quarantine(nil, payload, err), p.Reply
 	}
 	defer doc.Release()
 	if events, err = recognise(nil, payload, doc); err != nil {
-		return quarantine(nil, payload, err), provider.Reply
+		return quarantine(nil, payload, err), p.Reply
 	}
-	if echo := provider.Handshake.answer(&events[0], doc.Root()); echo != "" {
+	if echo := p.Handshake.Answer(&events[0].Event, doc.Root()); echo != "" {
 		return nil, echo
 	}
-	return events, provider.Reply
+	return events, p.Reply
 }
 
 // recognise appends a document's event, or says why it has none. An Event is large, so
@@ -89,42 +91,53 @@ func recognise(events []Event, payload Payload, doc *jsonpass.Document) ([]Event
 	if !doc.Root().IsObject() {
 		return events, jsonpass.ErrNotObject
 	}
-	provider, body, draft := payload.Endpoint.Provider, doc.Root(), newDraft()
-	defer draft.release()
+	p, body, draft := payload.Endpoint.Provider, doc.Root(), provider.NewDraft()
+	defer draft.Release()
 	draft.Headers = string(payload.Kept)
-	name := provider.Read(body, draft)
-	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || !Fit(name) {
+	name := p.Read(body, draft)
+	if !strings.ContainsFunc(name, unicode.IsLetter) || len(name) > maxName || !provider.Fit(name) {
 		return events, noTypeError{draft.Account}
 	}
-	draft.Type, draft.Data = provider.Name+"."+name, doc.Bytes()
+	draft.Type, draft.Family, draft.Data = p.Name+"."+name, p.FamilyOf(name), doc.Bytes()
 	if draft.ID != "" || !draft.Time.IsZero() {
 		draft.ID = identify(payload.Endpoint, name, body, draft)
-	} else if eventType, _ := provider.EventType(name); eventType.Once && draft.Subject != "" {
+	} else if eventType, _ := p.EventType(name); eventType.Once && draft.Subject != "" {
 		draft.ID = identify(payload.Endpoint, name, body, draft)
-		draft.IDExpires = payload.Received.Add(provider.RetriesLast() + lateRetry)
+		draft.IDExpires = payload.Received.Add(p.RetryWindow())
 	}
-	events = draft.finish(events, payload)
+	events = finish(events, draft, payload)
 	event := &events[len(events)-1]
-	event.redacted = draft.redact(event.Routes, doc)
+	for i, route := range event.Routes {
+		if route.Redact == nil {
+			continue
+		}
+		if event.redacted == nil {
+			event.redacted = make([]*schema.Event, len(event.Routes))
+		}
+		event.redacted[i] = draft.Redact(route.Redact, doc)
+	}
 	return events, nil
 }
 
 func quarantine(events []Event, payload Payload, reason error) []Event {
-	draft := Draft{Event: schema.Event{Type: schema.TypeQuarantined, Family: FamilyQuarantine, Reason: reason.Error(), DataBase64: payload.Body}}
+	draft := &provider.Draft{Event: schema.Event{Type: schema.TypeQuarantined, Family: provider.FamilyQuarantine, Reason: reason.Error(), DataBase64: payload.Body}}
 	noType, _ := errors.AsType[noTypeError](reason)
 	draft.Headers, draft.Account = string(payload.Kept), noType.account
-	return draft.finish(events, payload)
+	return finish(events, draft, payload)
 }
 
 // finish fills in the attributes that do not come from the body, and appends the event.
-func (d *Draft) finish(events []Event, payload Payload) []Event {
+func finish(events []Event, d *provider.Draft, payload Payload) []Event {
 	endpoint := payload.Endpoint
 	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
 	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
 	d.Environment = cmp.Or(d.Environment, endpoint.Environment)
+	if d.Subject != "" {
+		d.Scope = d.UniqueIn.Of(&d.Event)
+	}
 	var badTime string
 	if d.Time.IsZero() || !d.Ordered() {
-		d.Time, d.TimeSource, badTime = payload.Received, schema.TimeFromReceipt, d.timeText
+		d.Time, d.TimeSource, badTime = payload.Received, schema.TimeFromReceipt, d.TimeText
 	}
 	repeatable := d.ID != "" || payload.Name != ""
 	if d.ID == "" {
@@ -134,8 +147,8 @@ func (d *Draft) finish(events []Event, payload Payload) []Event {
 	return append(events, Event{Event: d.Event, Payload: payload, Routes: routes, Repeatable: repeatable, BadTime: badTime})
 }
 
-func identify(endpoint *Endpoint, name string, body jsonpass.Value, event *Draft) string {
-	identity := buffers.Get(len(body.Raw()) + maxAttribute)
+func identify(endpoint *Endpoint, name string, body jsonpass.Value, event *provider.Draft) string {
+	identity := buffers.Get(len(body.Raw()) + provider.MaxAttribute)
 	defer identity.Release()
 	identity.B = append(append(identity.B, endpoint.Name...), '\n')
 	identity.B = endpoint.Provider.AppendIdentity(identity.B, name, body, event)

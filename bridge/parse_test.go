@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/contract"
@@ -171,7 +172,7 @@ func TestTimesAreReadInAnyUnambiguousSpelling(t *testing.T) {
 func TestWithoutATimeOnlyEventsThatHappenOnceAreDeduplicated(t *testing.T) {
 	var once []string
 	for _, endpoint := range []*bridge.Endpoint{atYuno, atPaylead} {
-		for _, kind := range append(slices.Clone(endpoint.Provider.Catalog), bridge.EventType{Name: "payment.unheard_of"}) {
+		for _, kind := range append(slices.Clone(endpoint.Provider.Catalog), provider.EventType{Name: "payment.unheard_of"}) {
 			body := `{"type_event":"` + kind.Name + `","event_type":"` + kind.Name + `","resource_id":ID,"data":{"id":ID}}`
 			a, b := parse(endpoint, strings.ReplaceAll(body, "ID", `"1"`)), parse(endpoint, strings.ReplaceAll(body, "ID", `"1"`))
 			require.Equal(t, a.Dedupe == schema.DedupeAmbiguous, a.ID != b.ID, kind.Name)

@@ -26,10 +26,8 @@ func (l *lastRecord) Publish(_ context.Context, record bridge.Record) error {
 
 func TestRedactionClearsAnAttributeByItsPathNotItsText(t *testing.T) {
 	filter, published := new(jsonpass.Filter), new(lastRecord)
-	require.NoError(t, filter.Drop("data.payment.merchant_order_id"))
-	require.NoError(t, filter.Drop("data.payment.transactions.id"))
-	for _, path := range []string{"retry", "data.payment.amount.value", "data.payment.customer_payer"} {
-		require.NoError(t, filter.Drop(path))
+	for _, path := range jsonpass.Paths("data.payment.merchant_order_id", "data.payment.transactions.id", "retry", "data.payment.amount.value", "data.payment.customer_payer") {
+		filter.Drop(path)
 	}
 	endpoint := &bridge.Endpoint{Name: "yuno", Provider: yuno.Provider, Families: map[string][]bridge.Route{"payment": {{Topic: "t", Redact: filter}}}}
 	events := bridge.Parse(bridge.Payload{Endpoint: endpoint, Received: received, Body: []byte(`{"type_event":"payment.capture","retry":1,"data":{"payment":{

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"net/netip"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Request is what a client has presented. Nothing in it can be trusted yet.
@@ -28,7 +30,7 @@ type Payload struct {
 	// Header is the request's, for telemetry. Events depend only on Body and Kept.
 	Header   http.Header
 	Body     []byte
-	Kept     Kept
+	Kept     provider.Kept
 	Received time.Time
 	// TraceParent is passed on to consumers in a record header.
 	TraceParent string

@@ -21,13 +21,8 @@ func Decode(value []byte) (Event, error) {
 		Event
 	}
 	e := &record.Event
-	if scan(value, e) {
-		record.SpecVersion = "1.0"
-	} else {
-		*e = Event{}
-		if err := json.Unmarshal(value, &record); err != nil {
-			return Event{}, fmt.Errorf("%w: %w", ErrNotEnvelope, err)
-		}
+	if err := json.Unmarshal(value, &record); err != nil {
+		return Event{}, fmt.Errorf("%w: %w", ErrNotEnvelope, err)
 	}
 	switch {
 	case record.SpecVersion != "1.0":
@@ -53,13 +48,13 @@ func (e *Event) AppendJSON(dst []byte) []byte {
 // AppendHead appends all that precedes Data in the envelope. With Data and a
 // closing brace after it, a writer has the whole, and need not copy Data.
 func (e *Event) AppendHead(dst []byte) []byte {
-	dst = append(dst, opening...)
+	dst = append(dst, `{"specversion":"1.0"`...)
 	fields := reflect.ValueOf(e).Elem()
 	for _, attribute := range attributes {
 		dst = attribute.append(dst, attribute.member, fields.Field(attribute.index))
 	}
 	if len(e.Data) > 0 {
-		return append(dst, beforeData...)
+		return append(dst, `,"datacontenttype":"application/json","data":`...)
 	}
 	// An SDK parses what is labelled as JSON, so a quarantined body has that label only if it can.
 	contentType := "application/octet-stream"

@@ -17,11 +17,15 @@ const (
 	TimeLayout = "2006-01-02T15:04:05.000000000Z"
 )
 
+// RetryGrace is for how long after its provider's last retry a body with no id or time is
+// still taken for a retry. Later, the resource may have returned to that state.
+const RetryGrace = 24 * time.Hour
+
 // TimeSource says where an event's Time came from.
 type TimeSource string
 
 const (
-	// TimeFromPayload marks the resource's own updated_at.
+	// TimeFromPayload marks a time that the provider gave.
 	TimeFromPayload TimeSource = "payload"
 	// TimeFromReceipt marks the time of receipt, which says nothing about order.
 	TimeFromReceipt TimeSource = "received"
@@ -70,6 +74,8 @@ type Event struct {
 	Type string `json:"type" required:"true"`
 	// Subject is the id of the resource that the event is about, and the record's key.
 	Subject string `json:"subject"`
+	// Scope names the range within which the subject is unique. Events are about one resource if their scope, family and subject are equal.
+	Scope string `json:"scope"`
 	// Time is when the resource changed, by the payload, or else the time of receipt.
 	Time time.Time `json:"time" required:"true"`
 	// TimeSource is where the time came from. Only a payload time says anything about order.
@@ -85,31 +91,33 @@ type Event struct {
 
 	// Account is the provider's id for the account.
 	Account string `json:"account"`
-	// Status is the resource's status.
+	// Status is the resource's status, in the provider's words.
 	Status string `json:"status"`
 	// SubStatus is the resource's sub-status.
 	SubStatus string `json:"substatus"`
 	// Stage is how far along its documented lifecycle the resource is, from 1. It orders events whose times do not.
 	Stage int32 `json:"stage"`
+	// Stateless is true on an event that reports no state of its resource, such as a fee or a chat message. It has no place in the order.
+	Stateless bool `json:"stateless"`
 	// Amount is the resource's amount in major units, as an exact decimal string such as "24.90".
 	Amount Amount `json:"amount" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
 	// Currency is the ISO 4217 code of the amounts, in upper case.
 	Currency string `json:"currency" pattern:"^[A-Z]{3}$"`
-	// CustomerID is your own id for the customer: Yuno's merchant_customer_id, Paylead's consumer_id.
+	// CustomerID is the customer's id: your own where the provider knows it, and otherwise the provider's.
 	CustomerID string `json:"customerid"`
-	// TransactionID is the Yuno transaction that triggered the event; of several, the latest.
+	// TransactionID is the capture, refund or other transaction behind the event.
 	TransactionID string `json:"transactionid"`
-	// TransactionType is the type of that transaction, such as PURCHASE or REFUND.
+	// TransactionType is the type of that transaction, in the provider's words.
 	TransactionType string `json:"transactiontype"`
-	// TransactionStatus is the status of that transaction, which can differ from the resource's.
+	// TransactionStatus is the status of that transaction, in the provider's words. It can differ from the resource's.
 	TransactionStatus string `json:"transactionstatus"`
 	// TransactionAmount is the amount of that transaction, such as one partial refund's.
 	TransactionAmount Amount `json:"transactionamount" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
-	// OrderID is Yuno's merchant_order_id.
+	// OrderID is the order's id: your own reference where the provider knows it.
 	OrderID string `json:"orderid"`
 	// SubscriptionID is the subscription that a renewal payment belongs to.
 	SubscriptionID string `json:"subscriptionid"`
-	// Attempt is Yuno's retry counter, 0 on the first delivery.
+	// Attempt is the provider's count of retries, 0 on the first delivery. Only Yuno sends one.
 	Attempt *int32 `json:"attempt"`
 	// ConsumerID is Paylead's consumer_id.
 	ConsumerID string `json:"consumerid"`

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"hash/crc32"
 	"time"
 )
 
@@ -9,7 +10,7 @@ import (
 // one cannot be true, and would make every real event look older.
 const MaxClockSkew = 24 * time.Hour
 
-// Order is how one event stands to another of the same family and subject.
+// Order is how one event stands to another of the same Resource.
 type Order int
 
 const (
@@ -19,8 +20,6 @@ const (
 	OrderEarlier
 	// OrderLater means that the event happened after the other.
 	OrderLater
-	// OrderSame means that neither is known to be first, but both report the same status.
-	OrderSame
 )
 
 // Position is all that the ordering rule needs to know of an event, so that it
@@ -31,15 +30,17 @@ type Position struct {
 	// Stage is 0 where there is none.
 	Stage  int32
 	Status string
+	// Fingerprint is a checksum of the id, by which an event is known when it comes again.
+	Fingerprint uint32
 }
 
 // Known reports whether the position has a payload time or a stage. Without
 // either, its order against every other is unknown.
 func (p Position) Known() bool { return !p.Time.IsZero() || p.Stage != 0 }
 
-// Compare is the ordering rule, for two events of one family and subject.
+// Compare is the ordering rule, for two events of one Resource.
 // Payload times that differ decide. Where they are equal, or neither event has
-// one, stages that differ decide. It is a partial order: do not sort by it.
+// one, stages that differ decide. It is a partial order: sort by Rank.
 func (p Position) Compare(other Position) Order {
 	sign := 0
 	if p.Time.IsZero() == other.Time.IsZero() {
@@ -52,15 +53,18 @@ func (p Position) Compare(other Position) Order {
 		return OrderEarlier
 	case sign > 0:
 		return OrderLater
-	case p.Known() && other.Known() && p.Status != "" && p.Status == other.Status:
-		return OrderSame
 	}
 	return OrderUnknown
 }
 
+// Rank is a total order for sorting, as cmp.Compare gives, that never contradicts Compare.
+func (p Position) Rank(other Position) int {
+	return cmp.Or(p.Time.Compare(other.Time), cmp.Compare(p.Stage, other.Stage))
+}
+
 // Position returns the event's place in its resource's history.
 func (e *Event) Position() Position {
-	position := Position{Stage: e.Stage, Status: e.Status}
+	position := Position{Stage: e.Stage, Status: e.Status, Fingerprint: crc32.ChecksumIEEE([]byte(e.ID))}
 	if e.Ordered() {
 		position.Time = e.Time
 	}
@@ -74,8 +78,22 @@ func (e *Event) Ordered() bool {
 	return e.TimeSource == TimeFromPayload && (e.RecordedTime.IsZero() || e.Time.Sub(e.RecordedTime) <= MaxClockSkew)
 }
 
+// NotBefore returns the earliest time at which the event can have happened, or zero if nothing says.
+func (e *Event) NotBefore() time.Time {
+	switch {
+	case e.Ordered() && !e.RecordedTime.IsZero() && e.RecordedTime.Before(e.Time):
+		return e.RecordedTime // The provider's clock is ahead.
+	case e.Ordered():
+		return e.Time
+	case !e.IDExpires.IsZero():
+		retries := e.IDExpires.Sub(e.RecordedTime) - RetryGrace
+		return e.RecordedTime.Add(-retries)
+	}
+	return time.Time{}
+}
+
 // Before reports whether e is known to have happened before other, an event of
-// the same family and subject.
+// the same Resource.
 func (e *Event) Before(other *Event) bool {
 	return e.Position().Compare(other.Position()) == OrderEarlier
 }

@@ -18,14 +18,14 @@ func TestTheOrderingRule(t *testing.T) {
 		a, b p
 		want schema.Order
 	}{
-		"time outranks stage":        {p{noon, 4, "A"}, p{noon.Add(1), 1, "B"}, schema.OrderEarlier},
-		"stage breaks a tie":         {p{noon, 4, "A"}, p{noon, 2, "B"}, schema.OrderLater},
+		"time outranks stage":        {p{Time: noon, Stage: 4, Status: "A"}, p{Time: noon.Add(1), Stage: 1, Status: "B"}, schema.OrderEarlier},
+		"stage breaks a tie":         {p{Time: noon, Stage: 4, Status: "A"}, p{Time: noon, Stage: 2, Status: "B"}, schema.OrderLater},
 		"stages alone":               {p{Stage: 1}, p{Stage: 3}, schema.OrderEarlier},
 		"one stage, no status":       {p{Stage: 3}, p{Stage: 3}, schema.OrderUnknown},
-		"a tie, one without a stage": {p{noon, 0, "A"}, p{noon, 2, "B"}, schema.OrderUnknown},
-		"a tie with one status":      {p{noon, 2, "A"}, p{noon, 2, "A"}, schema.OrderSame},
-		"only one has a time":        {p{Stage: 1, Status: "A"}, p{noon, 2, "B"}, schema.OrderUnknown},
-		"neither time nor stage":     {p{Status: "A"}, p{noon, 2, "A"}, schema.OrderUnknown},
+		"a tie, one without a stage": {p{Time: noon, Stage: 0, Status: "A"}, p{Time: noon, Stage: 2, Status: "B"}, schema.OrderUnknown},
+		"a tie with one status":      {p{Time: noon, Stage: 2, Status: "A"}, p{Time: noon, Stage: 2, Status: "A"}, schema.OrderUnknown},
+		"only one has a time":        {p{Stage: 1, Status: "A"}, p{Time: noon, Stage: 2, Status: "B"}, schema.OrderUnknown},
+		"neither time nor stage":     {p{Status: "A"}, p{Time: noon, Stage: 2, Status: "A"}, schema.OrderUnknown},
 	} {
 		require.Equal(t, c.want, c.a.Compare(c.b), name)
 	}

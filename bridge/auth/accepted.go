@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-	"fmt"
 
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
@@ -32,14 +32,13 @@ func (a Accepted) Match(given string) (place int) {
 	return place
 }
 
-// requireSecrets returns an error that continues the key's path.
 func requireSecrets(values []secret.Value) error {
 	if len(values) == 0 {
-		return errors.New(": give at least one value")
+		return errors.New("give at least one value")
 	}
 	for i, value := range values {
 		if value == "" {
-			return fmt.Errorf("[%d]: is empty; give it a value or remove it", i)
+			return mistake.New(mistake.Index("", i), "is empty; give it a value or remove it")
 		}
 	}
 	return nil

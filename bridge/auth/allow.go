@@ -3,24 +3,24 @@ package auth
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 type allowMethod []netip.Prefix
 
-// ParseRanges reads addresses and CIDR ranges. An error continues the key's path.
+// ParseRanges reads addresses and CIDR ranges.
 func ParseRanges(texts []string) ([]netip.Prefix, error) {
 	ranges := make([]netip.Prefix, len(texts))
 	for i, text := range texts {
 		if address, err := netip.ParseAddr(text); err == nil {
 			ranges[i] = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
 		} else if ranges[i], err = netip.ParsePrefix(text); err != nil {
-			return nil, fmt.Errorf("[%d]: %q is not an address or a range such as 203.0.113.0/24", i, text)
+			return nil, mistake.New(mistake.Index("", i), "%q is not an address or a range such as 203.0.113.0/24", text)
 		}
 	}
 	return ranges, nil
@@ -28,7 +28,7 @@ func ParseRanges(texts []string) ([]netip.Prefix, error) {
 
 func newAllow(texts []string) (method, error) {
 	if len(texts) == 0 {
-		return nil, errors.New(": list at least one address, or remove the key")
+		return nil, errors.New("list at least one address, or remove the key")
 	}
 	ranges, err := ParseRanges(texts)
 	return allowMethod(ranges), err

@@ -5,14 +5,15 @@ package auth
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Options lists an endpoint's methods. Every one that is set must pass.
@@ -50,10 +51,10 @@ type Methods struct {
 	signatures []*signatureMethod
 }
 
-// New validates the options. The error joins the mistakes of all the methods, each beginning with its key.
-func New(o Options, provider *bridge.Provider) (*Methods, error) {
+// New validates the options. The error joins the mistakes of all the methods, each with its key.
+func New(o Options, provider *provider.Provider) (*Methods, error) {
 	if o.HMAC == nil && o.Signature == nil && o.APIKey == nil && o.OAuth2 == nil && o.Basic == nil && o.Headers == nil && o.MTLS == nil {
-		return nil, errors.New("hmac: the endpoint has no credential, so anyone could publish to it; set hmac, signature, api_key, oauth2, basic, headers or mtls")
+		return nil, mistake.New("hmac", "the endpoint has no credential, so anyone could publish to it; set hmac, signature, api_key, oauth2, basic, headers or mtls")
 	}
 	m := new(Methods)
 	headers := map[string]string{}
@@ -78,15 +79,15 @@ func New(o Options, provider *bridge.Provider) (*Methods, error) {
 		}
 		built, err := row.build()
 		if err != nil {
-			mistakes = append(mistakes, fmt.Errorf("%s%w", row.key, err))
+			mistakes = append(mistakes, mistake.At(row.key, err))
 			continue
 		}
 		for _, name := range headersOf(built) {
 			if slices.ContainsFunc(provider.Headers, func(kept signature.Header) bool { return slices.Contains(kept, name) }) {
-				return nil, fmt.Errorf("%s: the %s header is published with %s's events, so it cannot hold a credential; use another", row.key, name, provider.Name)
+				return nil, mistake.New(row.key, "the %s header is published with %s's events, so it cannot hold a credential; use another", name, provider.Name)
 			}
 			if other, taken := headers[name]; taken {
-				return nil, fmt.Errorf("%s: %s also uses the %s header, so no delivery could pass; remove one or rename the header", row.key, other, name)
+				return nil, mistake.New(row.key, "%s also uses the %s header, so no delivery could pass; remove one or rename the header", other, name)
 			}
 			headers[name] = row.key
 		}
@@ -99,7 +100,7 @@ func New(o Options, provider *bridge.Provider) (*Methods, error) {
 		return nil, errors.Join(mistakes...)
 	}
 	if len(m.CredentialHeaders()) == 0 && o.MTLS == nil && !m.SignsBody() {
-		return nil, fmt.Errorf("basic: %s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)
+		return nil, mistake.New("basic", "%s's signature leaves part of the body unsigned, so the endpoint needs a second credential; add basic, headers, oauth2 or mtls", provider.Name)
 	}
 	if err := m.checkURL(o.URL, provider); err != nil {
 		return nil, err
@@ -113,13 +114,13 @@ func (m *Methods) SignsBody() bool {
 }
 
 // checkURL holds url to whether a signature covers it.
-func (m *Methods) checkURL(text string, provider *bridge.Provider) error {
+func (m *Methods) checkURL(text string, provider *provider.Provider) error {
 	signsURL := slices.ContainsFunc(m.signatures, func(s *signatureMethod) bool { return s.signs(signature.URL) })
 	switch address, err := url.Parse(text); {
 	case signsURL && (err != nil || address.Host == ""):
-		return fmt.Errorf("url: %s signs the address that it posts to; give it exactly as registered there, such as https://hooks.example.com/webhooks/%[1]s", provider.Name)
+		return mistake.New("url", "%s signs the address that it posts to; give it exactly as registered there, such as https://hooks.example.com/webhooks/%[1]s", provider.Name)
 	case !signsURL && text != "":
-		return errors.New("url: has no effect, as the endpoint checks no signature that covers it; remove the key")
+		return mistake.New("url", "has no effect, as the endpoint checks no signature that covers it; remove the key")
 	}
 	return nil
 }

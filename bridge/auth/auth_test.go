@@ -18,6 +18,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -35,7 +36,7 @@ const (
 
 var signedAt = time.Unix(1772359200, 0)
 
-func methods(t testing.TB, provider *bridge.Provider, options auth.Options) *auth.Methods {
+func methods(t testing.TB, provider *provider.Provider, options auth.Options) *auth.Methods {
 	m, err := auth.New(options, provider)
 	require.NoError(t, err)
 	return m
@@ -68,7 +69,7 @@ func verdict(t testing.TB, m *auth.Methods, d *bridge.Request) string {
 }
 
 func TestSignaturesAreThoseOfOpenSSL(t *testing.T) {
-	for provider, want := range map[*bridge.Provider]string{yuno.Provider: firstBase64, paylead.Provider: firstHex} {
+	for provider, want := range map[*provider.Provider]string{yuno.Provider: firstBase64, paylead.Provider: firstHex} {
 		request := delivery(body).HTTP
 		require.NoError(t, methods(t, provider, hmacOf("", "first secret", "second secret")).Sign(request, []byte(body)))
 		require.Equal(t, want, request.Header.Get(provider.Signatures[0].Signature.Header[0]))

@@ -2,12 +2,11 @@ package auth
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
@@ -25,10 +24,10 @@ type basicMethod struct {
 
 func (o *Basic) build() (method, error) {
 	if o.Username == "" || strings.Contains(string(o.Username), ":") {
-		return nil, errors.New(".username: give a name, without a colon")
+		return nil, mistake.New("username", "give a name, without a colon")
 	}
 	if err := requireSecrets(o.Password); err != nil {
-		return nil, fmt.Errorf(".password%w", err)
+		return nil, mistake.At("password", err)
 	}
 	m := &basicMethod{Basic: *o}
 	for _, password := range o.Password {

@@ -3,12 +3,12 @@ package auth
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
@@ -43,15 +43,15 @@ func (f *fixedHeaders) add(name string, values []secret.Value, credential bridge
 
 func newHeaders(headers []Header) (method, error) {
 	if len(headers) == 0 {
-		return nil, errors.New(": list at least one header, or remove the key")
+		return nil, errors.New("list at least one header, or remove the key")
 	}
 	var fixed fixedHeaders
 	for i, header := range headers {
 		if !httpguts.ValidHeaderFieldName(header.Name) {
-			return nil, fmt.Errorf("[%d].name: give the name of a header, such as X-Api-Key", i)
+			return nil, mistake.New(mistake.Index("", i)+".name", "give the name of a header, such as X-Api-Key")
 		}
 		if err := fixed.add(header.Name, header.Values, bridge.CredentialHeader); err != nil {
-			return nil, fmt.Errorf("[%d].values%w", i, err)
+			return nil, mistake.At(mistake.Index("", i)+".values", err)
 		}
 	}
 	return fixed, nil
@@ -60,10 +60,10 @@ func newHeaders(headers []Header) (method, error) {
 func (o *APIKey) build() (method, error) {
 	var fixed fixedHeaders
 	if err := fixed.add("X-Api-Key", o.Keys, bridge.CredentialAPIKey); err != nil {
-		return nil, fmt.Errorf(".keys%w", err)
+		return nil, mistake.At("keys", err)
 	}
 	if err := fixed.add("X-Secret", o.Secrets, bridge.CredentialAPISecret); err != nil {
-		return nil, fmt.Errorf(".secrets%w", err)
+		return nil, mistake.At("secrets", err)
 	}
 	return fixed, nil
 }

@@ -3,14 +3,13 @@ package auth
 import (
 	"context"
 	"crypto/x509"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
@@ -36,10 +35,10 @@ type mtlsMethod struct {
 func (o *MTLS) build() (method, error) {
 	roots, err := tlsconfig.Pool(o.CA)
 	if err != nil {
-		return nil, fmt.Errorf(".%w", err)
+		return nil, err
 	}
 	if len(o.Subjects) == 0 || slices.Contains(o.Subjects, "") {
-		return nil, errors.New(".subjects: list the names that the provider's certificate may have")
+		return nil, mistake.New("subjects", "list the names that the provider's certificate may have")
 	}
 	return &mtlsMethod{roots: roots, subjects: o.Subjects}, nil
 }

@@ -1,17 +1,17 @@
 package auth
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Needs names the options with which an endpoint checks a provider's signature.
-func Needs(provider *bridge.Provider) string {
+func Needs(provider *provider.Provider) string {
 	var keys, more []string
 	for _, scheme := range provider.Signatures {
 		if scheme.Key.Algorithm.Shared() {
@@ -38,14 +38,13 @@ func Needs(provider *bridge.Provider) string {
 
 // SignatureOnly returns methods that know only some secrets or public keys. They are for
 // Explain, and may be too weak for an endpoint.
-func SignatureOnly(provider *bridge.Provider, keys []secret.Value, url string) (*Methods, error) {
+func SignatureOnly(provider *provider.Provider, keys []secret.Value, url string) (*Methods, error) {
 	m, err := (&Signature{PublicKeys: keys}).build(provider, url)
 	if err != nil && slices.ContainsFunc(provider.Signatures, func(s signature.Scheme) bool { return s.Key.Algorithm.Shared() }) {
 		m, err = (&HMAC{Secrets: keys}).build(provider, url)
 	}
 	if err != nil {
-		_, problem, _ := strings.Cut(err.Error(), ": ") // There is no configuration for the key's path to refer to.
-		return nil, errors.New(problem)
+		return nil, mistake.List(err)[0].Err // There is no configuration for its key to refer to.
 	}
 	methods := &Methods{signatures: []*signatureMethod{m}}
 	return methods, methods.checkURL(url, provider)

@@ -3,7 +3,6 @@ package auth
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 )
@@ -61,19 +61,19 @@ func (o *OAuth2) build() (method, error) {
 	m.Header = o.HeaderName()
 	switch {
 	case o.Issuer == "", o.JWKSURL == "" && !tlsconfig.SecureURL(o.Issuer):
-		return nil, errors.New(".issuer: give the https URL that tokens have as their iss")
+		return nil, mistake.New("issuer", "give the https URL that tokens have as their iss")
 	case o.Audience == "" && o.ClientID == "":
-		return nil, errors.New(".audience: set audience or client_id, or any token of this issuer would pass")
+		return nil, mistake.New("audience", "set audience or client_id, or any token of this issuer would pass")
 	case o.JWKSURL != "" && !tlsconfig.SecureURL(o.JWKSURL):
-		return nil, errors.New(".jwks_url: must be an https URL")
+		return nil, mistake.New("jwks_url", "must be an https URL")
 	case o.TokenURL != "" && !tlsconfig.SecureURL(o.TokenURL):
-		return nil, errors.New(".token_url: must be an https URL")
+		return nil, mistake.New("token_url", "must be an https URL")
 	case !httpguts.ValidHeaderFieldName(m.Header):
-		return nil, errors.New(".header: give the name of a header")
+		return nil, mistake.New("header", "give the name of a header")
 	}
 	client, err := tlsconfig.Client{CA: o.CA}.HTTP(issuerTimeout)
 	if err != nil {
-		return nil, fmt.Errorf(".%w", err)
+		return nil, err
 	}
 	m.keys = &issuerKeys{client: client, issuer: o.Issuer, url: o.JWKSURL}
 	grant := clientcredentials.Config{TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: string(o.ClientSecret), Scopes: strings.Fields(o.Scope)}

@@ -15,8 +15,10 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // HMAC is a signature made with a shared secret.
@@ -57,20 +59,20 @@ type check struct {
 	keys []signature.Key
 }
 
-func (o *HMAC) build(provider *bridge.Provider, url string) (*signatureMethod, error) {
+func (o *HMAC) build(provider *provider.Provider, url string) (*signatureMethod, error) {
 	m := &signatureMethod{url: url, values: o.Secrets, option: "hmac.secrets", credential: bridge.CredentialHMAC}
 	if err := m.prepare(provider); err != nil {
 		return nil, err
 	}
 	if o.Signed != "" {
 		if err := m.checks[0].adjust(string(o.Signed)); err != nil {
-			return nil, fmt.Errorf(".signed: %w", err)
+			return nil, mistake.At("signed", err)
 		}
 	}
 	return m, m.tolerate(o.Tolerance)
 }
 
-func (o *Signature) build(provider *bridge.Provider, url string) (*signatureMethod, error) {
+func (o *Signature) build(provider *provider.Provider, url string) (*signatureMethod, error) {
 	m := &signatureMethod{url: url, values: o.PublicKeys, option: "signature.public_keys", credential: bridge.CredentialPublicKey}
 	if err := m.prepare(provider); err != nil {
 		return nil, err
@@ -78,11 +80,11 @@ func (o *Signature) build(provider *bridge.Provider, url string) (*signatureMeth
 	return m, m.tolerate(o.Tolerance)
 }
 
-func (m *signatureMethod) prepare(provider *bridge.Provider) error {
+func (m *signatureMethod) prepare(provider *provider.Provider) error {
 	_, list, _ := strings.Cut(m.option, ".")
 	shared := m.credential == bridge.CredentialHMAC
 	if err := requireSecrets(m.values); err != nil {
-		return fmt.Errorf(".%s%w", list, err)
+		return mistake.At(list, err)
 	}
 	for _, scheme := range provider.Signatures {
 		if scheme.Key.Algorithm.Shared() != shared {
@@ -92,7 +94,7 @@ func (m *signatureMethod) prepare(provider *bridge.Provider) error {
 		for i, value := range m.values {
 			key, err := scheme.Key.Parse(string(value))
 			if err != nil {
-				return fmt.Errorf(".%s[%d]: %w", list, i, err)
+				return mistake.At(mistake.Index(list, i), err)
 			}
 			c.keys = append(c.keys, key)
 		}
@@ -102,11 +104,11 @@ func (m *signatureMethod) prepare(provider *bridge.Provider) error {
 	case len(m.checks) > 0:
 		return nil
 	case len(provider.Signatures) == 0:
-		return fmt.Errorf(": %s signs nothing; use basic, headers, oauth2 or mtls", provider.Name)
+		return fmt.Errorf("%s signs nothing; use basic, headers, oauth2 or mtls", provider.Name)
 	case shared:
-		return fmt.Errorf(": %s signs with a private key; give its public key as signature: {public_keys: [...]}", provider.Name)
+		return fmt.Errorf("%s signs with a private key; give its public key as signature: {public_keys: [...]}", provider.Name)
 	}
-	return fmt.Errorf(": %s signs with a shared secret; give it as hmac: {secrets: [...]}", provider.Name)
+	return fmt.Errorf("%s signs with a shared secret; give it as hmac: {secrets: [...]}", provider.Name)
 }
 
 func (c *check) adjust(layout string) error {
@@ -126,7 +128,7 @@ func (c *check) adjust(layout string) error {
 
 func (m *signatureMethod) tolerate(tolerance time.Duration) error {
 	if tolerance != 0 && !m.signs(signature.Timestamp) {
-		return errors.New(".tolerance: has no effect unless signed includes {timestamp}; set signed, or remove this key")
+		return mistake.New("tolerance", "has no effect unless signed includes {timestamp}; set signed, or remove this key")
 	}
 	for i := range m.checks {
 		m.checks[i].Tolerance = cmp.Or(tolerance, m.checks[i].Tolerance)

@@ -20,6 +20,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/provider"
+	providers "github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -40,9 +41,9 @@ func settings(t testing.TB, options Options, secrets []secret.Value, names ...st
 	endpoints := bridge.Endpoints{}
 	for _, name := range names {
 		endpoint := &bridge.Endpoint{Name: name, MaxBody: 1 << 20, Accounts: []string{"2002"}, Families: map[string][]bridge.Route{}}
-		endpoint.Provider, err = provider.BuiltIn.Named(name)
+		endpoint.Provider, err = providers.BuiltIn.Named(name)
 		require.NoError(t, err)
-		for _, family := range append(endpoint.Provider.Families(), bridge.FamilyQuarantine) {
+		for _, family := range append(endpoint.Provider.FamilyNames(), provider.FamilyQuarantine) {
 			endpoint.Families[family] = []bridge.Route{{Topic: family}}
 		}
 		endpoints[name] = endpoint
@@ -101,7 +102,7 @@ func (w *world) parse(endpoint, body string) *bridge.Event {
 func (w *world) event(endpoint, resource string) *bridge.Event {
 	name := map[string]string{"yuno": "payment.purchase", "paylead": "reward_created"}[endpoint]
 	sample := w.settings.Load().endpoints[endpoint].Provider.Sample
-	return w.parse(endpoint, string(sample(bridge.Sample{Name: name, Resource: resource, Time: time.Now()})))
+	return w.parse(endpoint, string(sample(provider.Sample{Name: name, Resource: resource, Time: time.Now()}).Body))
 }
 
 func (w *world) add(endpoint, resource string) *bridge.Event {
@@ -212,14 +213,14 @@ func TestEveryProvidersEventIsPublishedAsItWouldHaveBeen(t *testing.T) {
 		w.parse("yuno", `{"type_event":"payment.purchase","pad":"`+strings.Repeat("0123456789", 50_000)+`"}`),
 	}
 	var names []string
-	for _, p := range provider.BuiltIn {
+	for _, p := range providers.BuiltIn {
 		names = append(names, p.Name)
 	}
 	w.Use(settings(t, usual, []secret.Value{firstSecret}, names...))
 	for _, endpoint := range w.settings.Load().endpoints {
 		for _, kind := range endpoint.Provider.Catalog {
-			step := sender.SampleStep(endpoint.Provider, bridge.Sample{Name: kind.Name, Resource: "resource", Time: time.Now()})
-			events = append(events, &step.Events(endpoint)[0])
+			step := sender.SampleStep(endpoint.Provider, provider.Sample{Name: kind.Name, Resource: "resource", Time: time.Now()})
+			events = append(events, &endpoint.Events(step.Request)[0])
 		}
 	}
 	var want, got []string

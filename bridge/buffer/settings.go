@@ -1,12 +1,12 @@
 package buffer
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
@@ -37,14 +37,14 @@ type Settings struct {
 }
 
 // Settings validates the options. secrets returns what an endpoint shares with
-// its provider. An error begins with the key at fault.
+// its provider. An error has the key at fault.
 func (o Options) Settings(endpoints bridge.Endpoints, secrets func(endpoint string) []secret.Value) (*Settings, error) {
 	if o.Max != 0 && o.Max < minMax {
-		return nil, errors.New("max: must be at least 64KiB, or 0 to turn the buffer off; give it a unit, as in 256MiB")
+		return nil, mistake.New("max", "must be at least 64KiB, or 0 to turn the buffer off; give it a unit, as in 256MiB")
 	}
 	for i, key := range o.Keys {
 		if len(key) < minKey {
-			return nil, fmt.Errorf("keys[%d]: must have at least %d characters; make one with `openssl rand -base64 32`", i, minKey)
+			return nil, mistake.New(mistake.Index("keys", i), "must have at least %d characters; make one with `openssl rand -base64 32`", minKey)
 		}
 	}
 	s := &Settings{max: int64(o.Max), endpoints: endpoints, names: slices.Sorted(maps.Keys(endpoints)), keys: map[string]keyring{}}
@@ -55,7 +55,7 @@ func (o Options) Settings(endpoints bridge.Endpoints, secrets func(endpoint stri
 		// The endpoint's secrets still open, so that buffer.keys can be added at any time.
 		keys, err := newKeyring(endpoint.Source(), slices.Concat(o.Keys, secrets(name)))
 		if err != nil {
-			return nil, fmt.Errorf("keys: %w", err)
+			return nil, mistake.At("keys", err)
 		}
 		s.keys[name], s.holds = keys, append(s.holds, name)
 		for _, key := range keys {

@@ -6,14 +6,16 @@ package config
 import (
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/kafka/kafkaconfig"
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/forward"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
@@ -24,7 +26,7 @@ type Config struct {
 
 	Admin     Admin                `mapstructure:"admin"`
 	Kafka     Kafka                `mapstructure:"kafka"`
-	Redis     dedupe.Redis         `mapstructure:"redis"`
+	Redis     redis.Options        `mapstructure:"redis"`
 	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
 	Forward   forward.Options      `mapstructure:"forward"`
 	Buffer    buffer.Options       `mapstructure:"buffer"`
@@ -33,7 +35,7 @@ type Config struct {
 	Endpoints []Endpoint           `mapstructure:"endpoints"`
 	// ProviderFiles has the paths of declarations, and Providers what they add to the built-in ones.
 	ProviderFiles []string      `mapstructure:"providers"`
-	Providers     provider.List `mapstructure:"-" json:"-"`
+	Providers     registry.List `mapstructure:"-" json:"-"`
 	// TopicsFile is the path of a topics.yaml, and TopicsYAML its content or the built-in one.
 	TopicsFile string `mapstructure:"topics"`
 	TopicsYAML []byte `mapstructure:"-"`
@@ -53,7 +55,7 @@ type Admin struct {
 
 // Kafka is the cluster, and how it is written to.
 type Kafka struct {
-	kafka.Options `mapstructure:",squash"`
+	kafkaconfig.Options `mapstructure:",squash"`
 
 	// Timeout is how long after its receipt a delivery gets 503.
 	Timeout      time.Duration `mapstructure:"timeout"`
@@ -91,16 +93,16 @@ func Default() *Config {
 		},
 		Admin: Admin{Listen: "127.0.0.1:9090"},
 		Kafka: Kafka{
-			Options: kafka.Options{Brokers: []string{"localhost:9092"}},
+			Options: kafkaconfig.Options{Brokers: []string{"localhost:9092"}},
 			Timeout: 5 * time.Second, Compression: "none", CreateTopics: true,
 		},
-		Redis:      dedupe.Redis{URL: "redis://localhost:6379", Timeout: time.Second},
+		Redis:      redis.Options{URL: "redis://localhost:6379", Timeout: time.Second},
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Forward:    forward.Options{Timeout: 15 * time.Second},
 		Buffer:     buffer.Options{Max: 256 << 20},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},
-		Providers:  provider.BuiltIn,
+		Providers:  registry.BuiltIn,
 		TopicsYAML: hookbus.TopicsYAML,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/input"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -20,7 +21,7 @@ func (s *Setup) prepareEndpoints() error {
 	var endpoints []*bridge.Endpoint
 	for i := range s.Config.Endpoints {
 		endpoint, err := s.addEndpoint(&s.Config.Endpoints[i])
-		endpoints, mistakes = append(endpoints, endpoint), append(mistakes, yamlfile.At(fmt.Sprintf("endpoints[%d].", i), err))
+		endpoints, mistakes = append(endpoints, endpoint), append(mistakes, mistake.At(mistake.Index("endpoints", i), err))
 	}
 	if slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return e.Provider == nil }) {
 		endpoints = nil // The topics are still checked, as far as they can be alone.
@@ -36,13 +37,13 @@ func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
 	endpoint := &bridge.Endpoint{Name: options.Name, MaxBody: int(s.Config.Limits.Body), Environment: schema.Environment(strings.ToLower(options.Environment))}
 	var mistakes []error
 	if !endpointName.MatchString(endpoint.Name) {
-		mistakes = append(mistakes, errors.New("name: give a name of up to 63 letters, digits, dots, hyphens and underscores; it ends the URL"))
+		mistakes = append(mistakes, mistake.New("name", "give a name of up to 63 letters, digits, dots, hyphens and underscores; it ends the URL"))
 	} else if s.Endpoints[endpoint.Name] != nil {
-		mistakes = append(mistakes, fmt.Errorf("name: %q is taken; give each endpoint its own", endpoint.Name))
+		mistakes = append(mistakes, mistake.New("name", "%q is taken; give each endpoint its own", endpoint.Name))
 	}
 	s.Endpoints[endpoint.Name] = endpoint
 	if !slices.Contains([]schema.Environment{"", schema.EnvironmentLive, schema.EnvironmentSandbox}, endpoint.Environment) {
-		mistakes = append(mistakes, fmt.Errorf("environment: use live or sandbox, not %q", options.Environment))
+		mistakes = append(mistakes, mistake.New("environment", "use live or sandbox, not %q", options.Environment))
 	}
 	mistakes = append(mistakes, s.prepareAuth(endpoint, options))
 	return endpoint, errors.Join(append(mistakes, prepareAccounts(endpoint, options.Accounts))...)
@@ -52,13 +53,13 @@ func prepareAccounts(endpoint *bridge.Endpoint, accounts []string) error {
 	switch provider := endpoint.Provider; {
 	case provider == nil:
 	case provider.SharedKey == nil && accounts != nil:
-		return fmt.Errorf("accounts: has no effect, as %s does not share one key among its customers; remove the key", provider.Name)
+		return mistake.New("accounts", "has no effect, as %s does not share one key among its customers; remove the key", provider.Name)
 	case provider.SharedKey != nil:
 		endpoint.Accounts = input.Words(strings.Join(accounts, ","))
 		if len(endpoint.Accounts) == 0 || slices.ContainsFunc(endpoint.Accounts, func(account string) bool {
 			return strings.Contains(account, "*") || slices.Contains(provider.SharedKey.TestAccounts, account)
 		}) {
-			return fmt.Errorf("accounts: %s signs for all its customers with one key, so any of them could publish here; list your own accounts' ids", provider.Name)
+			return mistake.New("accounts", "%s signs for all its customers with one key, so any of them could publish here; list your own accounts' ids", provider.Name)
 		}
 	}
 	return nil
@@ -67,10 +68,10 @@ func prepareAccounts(endpoint *bridge.Endpoint, accounts []string) error {
 // prepareAuth finds the endpoint's provider, and builds its methods.
 func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err error) {
 	if endpoint.Provider, err = s.Providers.Named(options.Provider); err != nil {
-		return fmt.Errorf("provider: %w", err)
+		return mistake.At("provider", err)
 	}
 	if least := yamlfile.Size(endpoint.Provider.MinBody); s.Config.Limits.Body < least {
-		return fmt.Errorf("provider: %s sends bodies that the limit of %s would refuse; set limits: {body: %s}",
+		return mistake.New("provider", "%s sends bodies that the limit of %s would refuse; set limits: {body: %s}",
 			endpoint.Provider.Name, s.Config.Limits.Body, least)
 	}
 	methods, err := auth.New(options.Options, endpoint.Provider)
@@ -87,6 +88,9 @@ func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err e
 
 // Endpoint finds the endpoint with a name, or else the only one of a provider.
 func (s *Setup) Endpoint(name string) (*bridge.Endpoint, Endpoint, error) {
+	if len(s.Endpoints) == 0 {
+		return nil, Endpoint{}, ErrNoEndpoints
+	}
 	var names []string
 	var found []Endpoint
 	for _, options := range s.Config.Endpoints {
@@ -105,5 +109,5 @@ func (s *Setup) Endpoint(name string) (*bridge.Endpoint, Endpoint, error) {
 	return s.Endpoints[found[0].Name], found[0], nil
 }
 
-// ErrNoEndpoints refuses to serve a configuration that could receive nothing.
-var ErrNoEndpoints = errors.New("endpoints: there are none; list them in a --config file, or set HOOKBUS_YUNO_HMAC_SECRET or HOOKBUS_PAYLEAD_HMAC_SECRET")
+// ErrNoEndpoints refuses a configuration without any, for a command that needs them.
+var ErrNoEndpoints = mistake.New("endpoints", "there are none; list them in a --config file, or set a variable such as HOOKBUS_YUNO_HMAC_SECRET")

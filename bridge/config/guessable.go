@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
@@ -52,5 +53,5 @@ func checkGuessable(o auth.Options) error {
 	if strong || weak == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: could be guessed, and the endpoint has no stronger credential; use %d or more random characters, as from `openssl rand -hex 32`", weak[0], minSecret)
+	return mistake.New(weak[0], "could be guessed, and the endpoint has no stronger credential; use %d or more random characters, as from `openssl rand -hex 32`", minSecret)
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/hookbus/hookbus/bridge/internal/input"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
@@ -36,7 +37,7 @@ type Loader struct {
 func newLoader() *Loader { return &Loader{seen: map[string][sha256.Size]byte{}} }
 
 // Load reads the configuration. It checks form, and leaves meaning to NewSetup.
-// The error joins all the mistakes, each beginning with its key; so that one run
+// The error joins all the mistakes, each with its key; so that one run
 // shows them all, it has those that NewSetup would find too.
 func (l *Loader) Load() (*Config, error) {
 	l.seen = map[string][sha256.Size]byte{}
@@ -49,7 +50,7 @@ func (l *Loader) Load() (*Config, error) {
 	}
 	settings, mistakes := yamlfile.Read([]byte(text))
 	if settings == nil {
-		return nil, fmt.Errorf("%s: %w", l.File, mistakes)
+		return nil, mistake.In(l.File, mistakes)
 	}
 	keys := variableKeys("", reflect.TypeFor[Config]())
 	if settings, err = l.override(settings, keys); err != nil {
@@ -57,10 +58,10 @@ func (l *Loader) Load() (*Config, error) {
 	}
 
 	config := Default()
-	mistakes = yamlfile.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
+	mistakes = mistake.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
 	if config.TopicsFile != "" {
 		topics, err := l.read(l.relative(config.TopicsFile))
-		if mistakes = errors.Join(mistakes, yamlfile.At("topics: ", err)); err == nil {
+		if mistakes = errors.Join(mistakes, mistake.At("topics", err)); err == nil {
 			config.TopicsYAML = []byte(topics)
 		}
 	}
@@ -98,12 +99,17 @@ func (l *Loader) override(settings map[string]any, keys []string) (map[string]an
 // more is said about its methods.
 func withSetupMistakes(mistakes error, partial *Config) error {
 	_, err := NewSetup(partial)
-	further := slices.DeleteFunc(yamlfile.Split(err), func(mistake error) bool {
-		endpoint, key, _ := strings.Cut(yamlfile.Key(mistake), ".")
-		return strings.HasPrefix(endpoint, "endpoints[") && key != "name" && key != "provider" &&
-			slices.ContainsFunc(yamlfile.Split(mistakes), func(cause error) bool { return strings.HasPrefix(cause.Error(), endpoint) })
-	})
-	return yamlfile.Then(mistakes, errors.Join(further...))
+	var further []error
+	for _, m := range mistake.List(err) {
+		steps := m.Steps()
+		ofMethod := len(steps) > 2 && steps[0] == "endpoints" && steps[2] != "name" && steps[2] != "provider"
+		if !ofMethod || !slices.ContainsFunc(mistake.List(mistakes), func(cause *mistake.Mistake) bool {
+			return len(cause.Steps()) > 1 && slices.Equal(cause.Steps()[:2], steps[:2])
+		}) {
+			further = append(further, m)
+		}
+	}
+	return mistake.Then(mistakes, errors.Join(further...))
 }
 
 func (l *Loader) relative(path string) string {

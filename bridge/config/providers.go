@@ -2,10 +2,9 @@ package config
 
 import (
 	"errors"
-	"fmt"
 
-	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/declared"
 )
 
@@ -16,21 +15,21 @@ func (l *Loader) loadProviders(config *Config) error {
 		own, err := l.declaration(l.relative(path))
 		if err == nil {
 			config.Providers, err = config.Providers.With(own)
-			err = yamlfile.At(path+": ", err)
+			err = mistake.In(path, err)
 		}
-		mistakes = append(mistakes, yamlfile.At(fmt.Sprintf("providers[%d]: ", i), err))
+		mistakes = append(mistakes, mistake.At(mistake.Index("providers", i), err))
 	}
 	return errors.Join(mistakes...)
 }
 
 // Declaration compiles a provider's file. Each mistake begins with its path.
-func Declaration(path string) (*bridge.Provider, error) { return newLoader().declaration(path) }
+func Declaration(path string) (*provider.Provider, error) { return newLoader().declaration(path) }
 
-func (l *Loader) declaration(path string) (*bridge.Provider, error) {
+func (l *Loader) declaration(path string) (*provider.Provider, error) {
 	text, err := l.read(path)
 	if err != nil {
 		return nil, err
 	}
 	own, err := declared.Load([]byte(text))
-	return own, yamlfile.At(path+": ", err)
+	return own, mistake.In(path, err)
 }

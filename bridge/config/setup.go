@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -13,9 +12,9 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/buffer"
-	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -32,7 +31,7 @@ type Setup struct {
 	Config *Config
 	Kafka  kafka.Connection
 	// Providers lists those that an endpoint may name.
-	Providers provider.List
+	Providers registry.List
 	Topics    topics.Set
 	Endpoints bridge.Endpoints
 	Receiver  *receiver.Settings
@@ -52,17 +51,17 @@ func Load(source Source) (*Setup, error) {
 }
 
 // NewSetup checks a configuration, without any I/O. The error joins all the
-// mistakes, each beginning with its key.
+// mistakes, each with its key.
 func NewSetup(c *Config) (*Setup, error) {
 	s := &Setup{Config: c, Providers: c.Providers, Endpoints: bridge.Endpoints{}, Auth: map[string]*auth.Methods{}}
 	if err := errors.Join(
 		checkAddress("listen", c.Listen),
 		checkAddress("admin.listen", c.Admin.Listen),
 		s.prepareKafka(),
-		yamlfile.At("redis.", c.Redis.Validate()),
+		mistake.At("redis", c.Redis.Validate()),
 		checkDedupe(c),
-		yamlfile.At("forward.", c.Forward.Validate()),
-		yamlfile.At("log.", c.Log.Validate()),
+		mistake.At("forward", c.Forward.Validate()),
+		mistake.At("log", c.Log.Validate()),
 		s.prepareEndpoints(),
 		s.prepareReceiver(),
 		s.prepareBuffer(),
@@ -74,17 +73,17 @@ func NewSetup(c *Config) (*Setup, error) {
 
 func checkAddress(key, address string) error {
 	if _, _, err := net.SplitHostPort(address); err != nil {
-		return fmt.Errorf(`%s: write %q as host:port, or as ":port" for all interfaces`, key, address)
+		return mistake.New(key, `write %q as host:port, or as ":port" for all interfaces`, address)
 	}
 	return nil
 }
 
 func checkDedupe(c *Config) (err error) {
 	if c.Dedupe.Lease <= c.Kafka.Timeout {
-		err = fmt.Errorf("dedupe.lease: must outlast kafka.timeout (%s), or a retry could overtake a publish; try %s", c.Kafka.Timeout, 2*c.Kafka.Timeout)
+		err = mistake.New("dedupe.lease", "must outlast kafka.timeout (%s), or a retry could overtake a publish; try %s", c.Kafka.Timeout, 2*c.Kafka.Timeout)
 	}
 	if c.Dedupe.Window < time.Millisecond {
-		err = errors.Join(err, errors.New("dedupe.window: must be above zero; 10d outlasts the providers' retries"))
+		err = errors.Join(err, mistake.New("dedupe.window", "must be above zero; 10d outlasts the providers' retries"))
 	}
 	return err
 }
@@ -93,12 +92,12 @@ func (s *Setup) prepareKafka() (err error) {
 	options := s.Config.Kafka
 	s.Kafka, err = options.Connection()
 	if options.Timeout < 10*time.Millisecond {
-		err = errors.Join(err, errors.New("timeout: must be at least 10ms"))
+		err = errors.Join(err, mistake.New("timeout", "must be at least 10ms"))
 	}
 	if s.Compression.UnmarshalText([]byte(strings.ToLower(options.Compression))) != nil {
-		err = errors.Join(err, errors.New("compression: use none, gzip, snappy, lz4 or zstd"))
+		err = errors.Join(err, mistake.New("compression", "use none, gzip, snappy, lz4 or zstd"))
 	}
-	return yamlfile.At("kafka.", err)
+	return mistake.At("kafka", err)
 }
 
 func (s *Setup) prepareReceiver() (err error) {

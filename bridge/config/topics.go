@@ -3,13 +3,12 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
@@ -17,19 +16,19 @@ import (
 func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 	c := s.Config
 	if err := topics.CheckPrefix(c.Kafka.TopicPrefix); err != nil {
-		return fmt.Errorf("kafka.topic_prefix: %w", err)
+		return mistake.At("kafka.topic_prefix", err)
 	}
-	file := cmp.Or(c.TopicsFile, "the built-in topics") + ": "
+	file := cmp.Or(c.TopicsFile, "the built-in topics")
 	configured := endpoints
 	if c.StandIns {
 		configured = nil
 	}
 	if s.Topics, err = topics.Parse(c.TopicsYAML, c.Kafka.TopicPrefix, s.Providers, configured...); err != nil {
-		return yamlfile.At(file, err)
+		return mistake.In(file, err)
 	}
 	// The built-in file lists Yuno's and Paylead's topics. A deployment has both sets or neither.
-	if c.TopicsFile == "" && endpoints != nil && !slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return slices.Contains(provider.Native, e.Provider) }) {
-		s.Topics = s.Topics.WithoutProviders(provider.Native...)
+	if c.TopicsFile == "" && endpoints != nil && !slices.ContainsFunc(endpoints, func(e *bridge.Endpoint) bool { return slices.Contains(registry.Native, e.Provider) }) {
+		s.Topics = s.Topics.WithoutProviders(registry.Native...)
 	}
 
 	var mistakes []error
@@ -40,9 +39,14 @@ func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 	for i, topic := range s.Topics {
 		if text, set := topic.Extra["max.message.bytes"]; set {
 			if size, err := strconv.Atoi(text); err != nil || size < s.MaxRecord() {
-				mistakes = append(mistakes, fmt.Errorf("topics[%d].settings.max.message.bytes: must be at least %d, or a body within limits.body could be refused", i, s.MaxRecord()))
+				mistakes = append(mistakes, mistake.New(mistake.Index("topics", i)+".settings.max.message.bytes", "must be at least %d, or a body within limits.body could be refused", s.MaxRecord()))
 			}
 		}
 	}
-	return yamlfile.At(file, errors.Join(mistakes...))
+	return mistake.In(file, errors.Join(mistakes...))
+}
+
+// TopicsIn returns the deployment's topics among a cluster's.
+func (s *Setup) TopicsIn(cluster []string) topics.Existing {
+	return s.Topics.In(cluster, s.Providers, s.Config.Kafka.TopicPrefix)
 }

@@ -2,16 +2,16 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 const variablePrefix = "HOOKBUS_"
@@ -51,7 +51,7 @@ var foreign = regexp.MustCompile(`^\w+_(SERVICE_(HOST|PORT(_\w+)?)=|PORT=(tcp|ud
 
 // checkVariables refuses the variables that look like settings and would have
 // no effect. One that the file or another variable refers to has an effect.
-func checkVariables(keys []string, file string, providers []*bridge.Provider) error {
+func checkVariables(keys []string, file string, providers []*provider.Provider) error {
 	keys = append(slices.Clone(keys), "config")
 	for _, provider := range providers {
 		keys = append(keys, provider.Name+secretKey, provider.Name+environmentKey)
@@ -68,8 +68,8 @@ func checkVariables(keys []string, file string, providers []*bridge.Provider) er
 			continue
 		}
 		nearest, _ := yamlfile.Nearest(name, known)
-		mistakes = append(mistakes, fmt.Errorf("%s: unknown variable; the nearest is %s, for %s. If it is not meant for hookbus, unset or rename it",
-			name, nearest, keys[slices.Index(known, nearest)]))
+		mistakes = append(mistakes, mistake.New(name, "unknown variable; the nearest is %s, for %s. If it is not meant for hookbus, unset or rename it",
+			nearest, keys[slices.Index(known, nearest)]))
 	}
 	return errors.Join(mistakes...)
 }
@@ -101,7 +101,7 @@ func (l *Loader) endpointsFromVariables(config *Config) error {
 		}
 		spellings, err := l.secret(text)
 		if err != nil {
-			mistakes = append(mistakes, fmt.Errorf("%s: %w", name, err))
+			mistakes = append(mistakes, mistake.At(name, err))
 			continue
 		}
 		config.Endpoints = append(config.Endpoints, Endpoint{

@@ -35,9 +35,6 @@ func (s *Setup) Warnings() (warnings []string) {
 				}
 			}
 		}
-		if retries := provider.RetriesLast(); s.Config.Dedupe.Window < retries {
-			warn("dedupe.window: %s retries for %s, so a late retry would be published again; raise it", provider.Name, retries)
-		}
 	}
 	warnings = append(warnings, s.Buffer.Warnings()...)
 	return append(warnings, s.Topics.Warnings(s.Providers)...)

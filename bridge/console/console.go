@@ -19,6 +19,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/console/activity"
+	"github.com/hookbus/hookbus/bridge/history/search"
 )
 
 //go:embed assets
@@ -61,8 +62,13 @@ func (c *Console) Route(g *echo.Group) {
 	g.StaticFS("/assets/", echo.MustSubFS(assets, "assets"))
 	g.GET("/api/status", c.answer(c.status))
 	g.GET("/api/events", c.answer(listEvents))
-	g.GET("/api/search", c.answer(search))
+	g.GET("/api/search", c.answer(findResources))
 	g.GET("/api/record", c.answer(showRecord))
+}
+
+var statuses = map[error]int{
+	search.ErrBusy: http.StatusTooManyRequests, search.ErrTooMany: http.StatusTooManyRequests,
+	search.ErrStaleBookmark: http.StatusConflict, search.ErrNoRecord: http.StatusNotFound,
 }
 
 func (c *Console) answer(query func(context.Context, *session, url.Values) (any, error)) echo.HandlerFunc {
@@ -76,6 +82,11 @@ func (c *Console) answer(query func(context.Context, *session, url.Values) (any,
 		result, err := query(ctx, s, e.QueryParams())
 		if _, refusal := errors.AsType[*echo.HTTPError](err); refusal {
 			return err
+		}
+		for cause, status := range statuses {
+			if errors.Is(err, cause) {
+				return echo.NewHTTPError(status, err.Error())
+			}
 		}
 		if err != nil {
 			return echo.NewHTTPError(http.StatusBadGateway, "events cannot be read from Kafka: "+describeError(err))
@@ -140,7 +151,7 @@ func (c *Console) share(ctx context.Context, stopped bool) {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
 		s.post(ctx, self, c.Counter)
-		s.searches.expire(searchIdle)
+		s.search.Expire()
 	}
 }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"github.com/hookbus/hookbus/bridge/internal/cached"
 	"context"
 	"errors"
 	"sync"
@@ -15,12 +16,13 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/console/activity"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 func TestAnEndpointsStateFollowsWhatHappenedLast(t *testing.T) {
 	type minutesAgo = map[bridge.Outcome]int
-	now, configured := time.Now(), bridge.Endpoints{"e": {Name: "e", Provider: &bridge.Provider{Name: "p"}}}
+	now, configured := time.Now(), bridge.Endpoints{"e": {Name: "e", Provider: &provider.Provider{Name: "p"}}}
 	for _, c := range []struct {
 		last minutesAgo
 		want string
@@ -34,10 +36,10 @@ func TestAnEndpointsStateFollowsWhatHappenedLast(t *testing.T) {
 		{minutesAgo{bridge.Published: 30, bridge.Quarantined: 20}, stateTroubled},
 		{minutesAgo{bridge.Published: 3, bridge.Unavailable: 2, bridge.Rejected: 1}, stateFailing},
 	} {
-		counted := map[activity.Kind]*activity.Series{}
+		counted := map[activity.Labels]*activity.Series{}
 		for outcome, minutes := range c.last {
-			kind, at := activity.Kind{Endpoint: "e", Outcome: outcome}, now.Add(-time.Duration(minutes)*time.Minute)
-			counted[kind] = &activity.Series{Kind: kind, Last: at, Counts: map[int64]int64{at.Unix() / 60: 1}}
+			labels, at := activity.Labels{Endpoint: "e", Outcome: outcome}, now.Add(-time.Duration(minutes)*time.Minute)
+			counted[labels] = &activity.Series{Labels: labels, Last: at, Counts: map[int64]int64{at.Unix() / 60: 1}}
 		}
 		endpoints, _ := describeEndpoints(configured, counted, nil, now)
 		require.Equal(t, c.want, endpoints[0].State, c.last)
@@ -48,9 +50,9 @@ func TestOneStuckPartitionShowsWhileTheOthersMove(t *testing.T) {
 	began := time.Now()
 	var g group
 	look := func(minute int, committed ...int64) time.Time {
-		var lag admin.Lag
+		var lag groups.Lag
 		for i, offset := range committed {
-			lag.Partitions = append(lag.Partitions, admin.Position{TopicPartition: kafka.TopicPartition{Partition: i}, Committed: offset, End: 10})
+			lag.Partitions = append(lag.Partitions, groups.Position{TopicPartition: kafka.TopicPartition{Partition: i}, Committed: offset, End: 10})
 		}
 		g = g.next(lag, began.Add(time.Duration(minute)*time.Minute))
 		return g.StillSince
@@ -58,14 +60,14 @@ func TestOneStuckPartitionShowsWhileTheOthersMove(t *testing.T) {
 	look(0, 1, 5)
 	require.Equal(t, began, look(1, 2, 5))
 	require.Equal(t, began.Add(2*time.Minute), look(2, 3, 6))
-	require.Zero(t, look(3, 10, admin.NoOffset))
+	require.Zero(t, look(3, 10, groups.NoOffset))
 }
 
 func TestAFigureIsLoadedOnceForAllAndNeverShownWhenOld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var loads atomic.Int32
 		takes := time.Millisecond
-		figure := shared[int32]{lifetime: time.Second, load: func(ctx context.Context, _ int32) (int32, error) {
+		figure := cached.Value[int32]{Lifetime: time.Second, Load: func(ctx context.Context, _ int32) (int32, error) {
 			select {
 			case <-time.After(takes):
 				return loads.Add(1), nil
@@ -76,7 +78,7 @@ func TestAFigureIsLoadedOnceForAllAndNeverShownWhenOld(t *testing.T) {
 		show := func() []any {
 			ctx, cancel := context.WithTimeout(t.Context(), statusWait)
 			defer cancel()
-			value, reason := figure.presentable(ctx)
+			value, reason := presentable(ctx, &figure)
 			return []any{int(value), reason}
 		}
 		var watchers sync.WaitGroup
@@ -88,31 +90,8 @@ func TestAFigureIsLoadedOnceForAllAndNeverShownWhenOld(t *testing.T) {
 		takes = time.Hour
 		time.Sleep(time.Minute)
 		require.Equal(t, []any{0, "no answer yet"}, show())
-		time.Sleep(loadTimeout - statusWait/2)
+		time.Sleep(cached.LoadTimeout - statusWait/2)
 		require.Equal(t, []any{0, "no answer came in time"}, show())
 	})
 }
 
-func TestACrowdReadsOneAtATimeAndForHalfOfTheTime(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		history := newTurns(1)
-		var working, served, refused atomic.Int32
-		var crowd sync.WaitGroup
-		for range 100 {
-			crowd.Go(func() {
-				err := history.take(t.Context(), func() error {
-					assert.EqualValues(t, 1, working.Add(1))
-					time.Sleep(110 * time.Millisecond)
-					working.Add(-1)
-					served.Add(1)
-					return nil
-				})
-				if errors.Is(err, errBusy) {
-					refused.Add(1)
-				}
-			})
-		}
-		crowd.Wait()
-		require.Equal(t, []int32{10, 90}, []int32{served.Load(), refused.Load()})
-	})
-}

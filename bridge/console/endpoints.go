@@ -41,22 +41,22 @@ type endpoint struct {
 }
 
 type problem struct {
-	activity.Kind
+	activity.Labels
 	Detail string    `json:"detail"`
 	Count  int64     `json:"count"`
 	Last   time.Time `json:"last"`
 }
 
 // describeEndpoints returns the configured endpoints, and the one that stands for all other paths.
-func describeEndpoints(configured bridge.Endpoints, counted map[activity.Kind]*activity.Series, lastEvents map[string]time.Time, now time.Time) (all []*endpoint, unknown *endpoint) {
+func describeEndpoints(configured bridge.Endpoints, counted map[activity.Labels]*activity.Series, lastEvents map[string]time.Time, now time.Time) (all []*endpoint, unknown *endpoint) {
 	byName := map[string]*endpoint{"": {Problems: []problem{}}}
 	for _, name := range slices.Sorted(maps.Keys(configured)) {
 		e := configured[name]
 		byName[name] = &endpoint{Name: name, Provider: e.Provider.Name, Environment: string(e.Environment), LastEvent: lastEvents[e.Source()], Problems: []problem{}}
 		all = append(all, byName[name])
 	}
-	for kind, series := range counted {
-		if e := byName[kind.Endpoint]; e != nil {
+	for labels, series := range counted {
+		if e := byName[labels.Endpoint]; e != nil {
 			e.add(series, now)
 		}
 	}
@@ -80,7 +80,7 @@ func (e *endpoint) add(series *activity.Series, now time.Time) {
 			e.Failures[i] += count
 		}
 		if total > 0 {
-			e.Problems = append(e.Problems, problem{series.Kind, series.Detail, total, series.Last})
+			e.Problems = append(e.Problems, problem{series.Labels, series.Detail, total, series.Last})
 		}
 		return
 	}

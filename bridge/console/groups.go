@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
 )
 
 // group is how a consumer group is doing in a topic.
 type group struct {
-	admin.Lag
+	groups.Lag
 	// StillSince is since when, at least, a partition with records waiting has had the same commit.
 	StillSince time.Time `json:"stillSince,omitzero"`
 
@@ -23,22 +23,22 @@ type commit struct {
 }
 
 func (s *session) loadGroups(ctx context.Context, previous []group) ([]group, error) {
-	lags, err := admin.Groups{Reader: s.reader}.Lag(ctx, s.Topics.Names())
+	lags, err := groups.Offsets{Reader: s.reader}.Lag(ctx, s.Topics.Names())
 	before := map[[2]string]group{}
 	for _, g := range previous {
 		before[[2]string{g.Group, g.Topic}] = g
 	}
-	groups := make([]group, len(lags))
+	all := make([]group, len(lags))
 	for i, lag := range lags {
-		groups[i] = before[[2]string{lag.Group, lag.Topic}].next(lag, time.Now())
+		all[i] = before[[2]string{lag.Group, lag.Topic}].next(lag, time.Now())
 	}
-	return groups, err
+	return all, err
 }
 
-func (g group) next(lag admin.Lag, now time.Time) group {
+func (g group) next(lag groups.Lag, now time.Time) group {
 	next := group{Lag: lag, waiting: map[commit]time.Time{}}
 	for _, p := range lag.Partitions {
-		if p.Committed == admin.NoOffset || p.Committed >= p.End {
+		if p.Committed == groups.NoOffset || p.Committed >= p.End {
 			continue
 		}
 		at := commit{p.Partition, p.Committed}

@@ -1,20 +1,26 @@
 package console
 
 import (
-	"math"
+	"context"
+	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/labstack/echo/v4"
+
+	"github.com/hookbus/hookbus/bridge/history"
+	"github.com/hookbus/hookbus/bridge/history/search"
+	"github.com/hookbus/hookbus/bridge/internal/input"
 )
 
-// found is the state of a search.
+const maxIDLength = 1024
+
+// found is a search.Found.
 type found struct {
-	// Resources has the one that was asked for first, and then the most recently changed.
-	Resources []resource `json:"resources"`
-	// Truncated is set if older matches were left out.
-	Truncated bool     `json:"truncated"`
-	Progress  progress `json:"progress"`
+	Resources []resource      `json:"resources"`
+	Truncated bool            `json:"truncated"`
+	Progress  search.Progress `json:"progress"`
 }
 
 // resource is a payment, subscription, reward or the like, with its events in order.
@@ -39,37 +45,21 @@ type step struct {
 	Copies       int      `json:"copies,omitempty"`
 }
 
-func (j *job) result() found {
-	result := found{Resources: []resource{}, Truncated: j.truncated}
-	pending, _ := j.next()
-	result.Progress.Done = pending == nil
-	for _, p := range j.passes {
-		result.Progress.Read, result.Progress.Left = result.Progress.Read+p.done, result.Progress.Left+p.left()
+func findResources(ctx context.Context, s *session, query url.Values) (any, error) {
+	id := input.Text(query.Get("id"))
+	if id == "" || len(id) > maxIDLength {
+		return nil, echo.NewHTTPError(http.StatusBadRequest, "give an id of at most 1024 bytes")
 	}
-
-	timeline := read.Timeline{MaxBytes: math.MaxInt}
-	for _, hit := range j.hits {
-		hit.Topics = slices.Clone(hit.Topics) // The timeline adds to them, and the hit may be shared.
-		timeline.Add(hit)
+	state, err := s.search.Find(ctx, id, query.Has("related"))
+	result := found{[]resource{}, state.Truncated, state.Progress}
+	for _, r := range state.Resources {
+		result.Resources = append(result.Resources, resourceOf(r.Steps, r.Complete))
 	}
-	steps, byResource := timeline.Steps(), map[string][]*read.Step{}
-	for _, s := range steps {
-		byResource[s.Resource()] = append(byResource[s.Resource()], s)
-	}
-	for _, last := range slices.Backward(steps) {
-		if own := byResource[last.Resource()]; own[len(own)-1] == last {
-			place := len(result.Resources)
-			if last.Event.Subject == j.id {
-				place = 0
-			}
-			result.Resources = slices.Insert(result.Resources, place, resourceOf(own, j.isComplete(last.Event.Subject)))
-		}
-	}
-	return result
+	return result, err
 }
 
-func resourceOf(steps []*read.Step, complete bool) resource {
-	current, certain := read.Current(steps)
+func resourceOf(steps []*history.Step, complete bool) resource {
+	current, certain := history.Current(steps)
 	r := resource{Current: slices.Index(steps, current), Certain: certain, Complete: complete}
 	for _, s := range steps {
 		shown := step{rowOf(s.Delivery), s.At(), s.Event.Ordered(), s.Topics, s.Late, s.UnknownOrder, s.Copies}

@@ -3,9 +3,9 @@ package console
 import (
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
-	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -14,6 +14,8 @@ type row struct {
 	kafka.TopicPartition
 	Offset    int64     `json:"offset"`
 	Published time.Time `json:"published"`
+	// Delivery is the same in rows that are one event in several topics, should two answers have it.
+	Delivery string `json:"delivery,omitempty"`
 	// Event is nil for a record that is not an envelope.
 	Event         *schema.Event `json:"event"`
 	Failures      []failure     `json:"failures,omitempty"`
@@ -29,7 +31,7 @@ type failure struct {
 	Offset    int64  `json:"offset"`
 }
 
-func rowOf(d read.Delivery) row {
+func rowOf(d history.Delivery) row {
 	r := row{TopicPartition: d.Record.TopicPartition, Offset: d.Record.Offset, Published: d.Record.Published}
 	if d.Event.ID != "" {
 		r.Event = &d.Event
@@ -41,13 +43,4 @@ func rowOf(d read.Delivery) row {
 		r.RedeliveredTo = redelivery.Group
 	}
 	return r
-}
-
-// progress is how far a request has got, in records. The page asks again until it is Done.
-type progress struct {
-	Done bool  `json:"done"`
-	Read int64 `json:"read"`
-	Left int64 `json:"left"`
-	// Queued is set if other searches kept this one from reading.
-	Queued bool `json:"queued,omitempty"`
 }

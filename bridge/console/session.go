@@ -8,9 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/history/search"
+	"github.com/hookbus/hookbus/bridge/internal/cached"
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/console/activity"
-	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/topics"
@@ -18,7 +21,6 @@ import (
 
 // How long an answer from Kafka or Redis serves everyone who is watching.
 const (
-	recentFor   = 1500 * time.Millisecond
 	groupsFor   = 5 * time.Second
 	replicasFor = time.Second
 )
@@ -32,7 +34,7 @@ type Deployment struct {
 	Endpoints bridge.Endpoints
 	Topics    topics.Set
 	Kafka     kafka.Connection
-	Redis     dedupe.Redis
+	Redis     redis.Options
 	Namespace string
 }
 
@@ -42,12 +44,9 @@ type session struct {
 	reader *read.Reader
 	board  activity.Board
 
-	recent   shared[*recent]
-	groups   shared[[]group]
-	replicas shared[[]activity.Replica]
-	searches searches
-	// Reading a range of history takes a turn from the first, and reading one record from the second.
-	history, records turns
+	search   *search.Engine
+	groups   cached.Value[[]group]
+	replicas cached.Value[[]activity.Replica]
 
 	tidied time.Time
 	// postFailure is why the other replicas cannot see this one's figures.
@@ -55,26 +54,25 @@ type session struct {
 }
 
 func newSession(d Deployment) (*session, error) {
-	redis, err := d.Redis.Client()
+	client, err := d.Redis.Client()
 	if err != nil {
 		return nil, err
 	}
 	reader, err := read.Open(d.Kafka, kafka.ConsoleID)
 	if err != nil {
-		_ = redis.Close()
+		_ = client.Close()
 		return nil, err
 	}
 	reader.Missing = func(string) {} // The status names them.
 	// Deployments that share a Redis differ in their namespace, their topics or their brokers.
 	scope := sha256.Sum256(fmt.Append(nil, d.Namespace, "\n", d.Topics.Quarantine(), "\n", slices.Sorted(slices.Values(d.Kafka.Brokers))))
 	s := &session{
-		Deployment: d, reader: reader, board: activity.Board{Redis: redis, Key: fmt.Sprintf("hb:console:%x", scope[:8])},
-		history: newTurns(1), records: newTurns(2),
+		Deployment: d, reader: reader, board: activity.Board{Redis: client, Key: fmt.Sprintf("hb:console:%x", scope[:8])},
+		search: search.New(reader, d.Topics),
 	}
-	s.recent.load, s.recent.lifetime = s.loadRecent, recentFor
-	s.groups.load, s.groups.lifetime = s.loadGroups, groupsFor
-	s.replicas.lifetime = replicasFor
-	s.replicas.load = func(ctx context.Context, _ []activity.Replica) ([]activity.Replica, error) { return s.board.Read(ctx) }
+	s.groups.Load, s.groups.Lifetime = s.loadGroups, groupsFor
+	s.replicas.Lifetime = replicasFor
+	s.replicas.Load = func(ctx context.Context, _ []activity.Replica) ([]activity.Replica, error) { return s.board.Read(ctx) }
 	s.postFailure.Store(new(error))
 	return s, nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/console/activity"
+	"github.com/hookbus/hookbus/bridge/history/search"
+	"github.com/hookbus/hookbus/bridge/internal/cached"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -56,12 +58,12 @@ func (c *Console) status(ctx context.Context, s *session, _ url.Values) (any, er
 	ctx, cancel := context.WithTimeout(ctx, statusWait)
 	defer cancel()
 	var result status
-	var r *recent
+	var r *search.Recent
 	var posted []activity.Replica
 	var loading sync.WaitGroup
-	loading.Go(func() { r, result.TopicsError = s.recent.presentable(ctx) })
-	loading.Go(func() { result.Groups, result.GroupsError = s.groups.presentable(ctx) })
-	loading.Go(func() { posted, result.Alone = s.replicas.presentable(ctx) })
+	loading.Go(func() { r, result.TopicsError = presentable(ctx, &s.search.Recent) })
+	loading.Go(func() { result.Groups, result.GroupsError = presentable(ctx, &s.groups) })
+	loading.Go(func() { posted, result.Alone = presentable(ctx, &s.replicas) })
 	loading.Wait()
 
 	self := c.self()
@@ -78,25 +80,25 @@ func (c *Console) status(ctx context.Context, s *session, _ url.Values) (any, er
 	var lastEvents map[string]time.Time
 	if r != nil {
 		result.Topics = s.describeTopics(r)
-		lastEvents, result.Types, result.Statuses = r.survey()
+		lastEvents, result.Types, result.Statuses = survey(r)
 	}
 	result.Endpoints, result.UnknownPaths = describeEndpoints(s.Endpoints, activity.Sum(replicas), lastEvents, result.Now)
 	return result, nil
 }
 
 // presentable returns the value if it may be shown as current, and otherwise why not.
-func (s *shared[T]) presentable(ctx context.Context) (value T, reason string) {
-	last, _ := s.get(ctx)
+func presentable[T any](ctx context.Context, figure *cached.Value[T]) (value T, reason string) {
+	last, _ := figure.Get(ctx)
 	switch {
-	case last.err != nil:
-		return value, describeError(last.err)
-	case time.Since(last.at) > outdatedAfter:
+	case last.Err != nil:
+		return value, describeError(last.Err)
+	case time.Since(last.At) > outdatedAfter:
 		return value, "no answer yet"
 	}
-	return last.value, ""
+	return last.Value, ""
 }
 
-func (s *session) describeTopics(r *recent) (all []topicStatus) {
+func (s *session) describeTopics(r *search.Recent) (all []topicStatus) {
 	for _, topic := range s.Topics {
 		t := topicStatus{Name: topic.Name, Role: "events", Missing: true}
 		if topic.Name == s.Topics.Quarantine() {
@@ -104,12 +106,12 @@ func (s *session) describeTopics(r *recent) (all []topicStatus) {
 		} else if len(topic.Families) == 0 {
 			t.Role = "dead-letters"
 		}
-		for _, span := range r.spans {
+		for _, span := range r.Spans {
 			if span.Topic != topic.Name {
 				continue
 			}
 			t.Missing, t.Records = false, t.Records+span.To-span.From
-			if newest := r.tail(span).deliveries; len(newest) > 0 {
+			if newest := r.Newest(span); len(newest) > 0 {
 				t.Newest = later(t.Newest, newest[len(newest)-1].Record.Published)
 			}
 		}
@@ -119,12 +121,13 @@ func (s *session) describeTopics(r *recent) (all []topicStatus) {
 }
 
 // survey returns when each source's last recent event was received, and the types and statuses seen.
-func (r *recent) survey() (lastEvents map[string]time.Time, types, statuses []string) {
+func survey(r *search.Recent) (lastEvents map[string]time.Time, types, statuses []string) {
 	lastEvents = map[string]time.Time{}
 	seenTypes, seenStatuses := map[string]bool{}, map[string]bool{}
-	for _, t := range r.tails {
-		for i := range t.deliveries {
-			if e := &t.deliveries[i].Event; e.Type != schema.TypeQuarantined {
+	for _, span := range r.Spans {
+		newest := r.Newest(span)
+		for i := range newest {
+			if e := &newest[i].Event; e.Type != schema.TypeQuarantined {
 				lastEvents[e.Source], seenTypes[e.Type], seenStatuses[e.Status] = later(lastEvents[e.Source], e.RecordedTime), true, true
 			}
 		}

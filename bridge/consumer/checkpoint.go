@@ -10,7 +10,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
-	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const (
@@ -43,7 +42,7 @@ func (c *checkpoint) run(ctx context.Context) error {
 			}
 		case <-commitDue:
 			if err := c.commit(ctx, saved); err != nil && ctx.Err() == nil {
-				c.warn("committing", err, "partition", c.place.String())
+				c.warn("committing", err, "partition", c.id.String())
 			}
 			commitDue = nil
 		}
@@ -63,7 +62,7 @@ func (c *checkpoint) finish(ctx context.Context) {
 		err = c.commit(ctx, progress)
 	}
 	if err != nil {
-		c.Logger.Warn("the last events were not committed, and will come again", "partition", c.place.String(), "error", err)
+		c.Logger.Warn("the last events were not committed, and will come again", "partition", c.id.String(), "error", err)
 	}
 }
 
@@ -71,7 +70,7 @@ func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (er
 	if progress == c.committed {
 		return nil
 	}
-	if c.lost.Load() {
+	if c.held.Err() != nil {
 		return kerr.UnknownMemberID
 	}
 	// Cancelling a request would drop the connection that other partitions commit on.
@@ -79,11 +78,11 @@ func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (er
 	defer cancel()
 	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
-			topic.Partitions[0].Metadata = new(c.commitMetadata())
+			topic.Partitions[0].Metadata = new(c.identity().CommitMetadata())
 		}
 		return nil
 	})
-	offsets := map[string]map[int32]kgo.EpochOffset{c.place.Topic: {int32(c.place.Partition): {Epoch: progress.Epoch, Offset: progress.Offset}}}
+	offsets := map[string]map[int32]kgo.EpochOffset{c.id.Topic: {int32(c.id.Partition): {Epoch: progress.Epoch, Offset: progress.Offset}}}
 	c.client.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, failure error) {
 		if err = failure; err != nil {
 			return
@@ -98,12 +97,4 @@ func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (er
 		c.committed = progress
 	}
 	return err
-}
-
-func (p *partition) commitMetadata() string {
-	return kafka.CommitMetadata(p.cluster.topicIDs[p.place.Topic])
-}
-
-func (p *partition) namesAnotherTopic(metadata string) bool {
-	return kafka.NamesAnotherTopic(metadata, p.cluster.topicIDs[p.place.Topic])
 }

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path"
 	"slices"
 	"time"
 
@@ -39,8 +38,8 @@ type Event struct {
 	// Stale is set when a later event of the resource has been handled. The event
 	// is still a fact, such as a refund, but its status is not the current one.
 	Stale bool
-	// UnknownOrder is set when the ordering rule cannot tell whether the event
-	// is the resource's latest. Ask the provider for the current state.
+	// UnknownOrder is set when the event may or may not be the resource's latest: the ordering
+	// rule cannot tell, or the group's memory may lack a later one. Ask the provider for the current state.
 	UnknownOrder bool
 	// Redelivered is set when the group has handled this event before, as in a
 	// replay: a ledger rebuilds from it, a notifier keeps quiet. A crash just
@@ -57,7 +56,7 @@ type DeadLetter = headers.DeadLetter
 
 // Handler finishes an event by returning nil; after an error or a panic it is
 // called again. It is called concurrently for different partitions, and should
-// return soon after ctx ends, which means a shutdown or a rebalance.
+// return soon after ctx ends, which means a shutdown, a rebalance or lost contact with Kafka.
 type Handler func(ctx context.Context, event Event) error
 
 // RetryAfter returns a handler's error that asks for a wait before the next
@@ -98,7 +97,8 @@ type Config struct {
 
 	// Redis keeps the memory behind Stale, Redelivered and the skipping of copies
 	// across restarts and rebalances. While it is down, consumption waits.
-	// Without it, the process remembers its last 100,000 events.
+	// Without it, the process remembers its last 100,000 events, and marks those that
+	// happened before it began as of UnknownOrder.
 	Redis redis.UniversalClient
 	// Remember is how long Redis keeps an event. It should match the topics'
 	// retention, as does the default of 30 days.
@@ -119,6 +119,7 @@ type Config struct {
 	OnCorrupt func(ctx context.Context, record *CorruptRecord) error
 
 	// SessionTimeout is how long a crashed member keeps its partitions, 30s by default.
+	// One that is cut off from Kafka starts no event after half of it.
 	SessionTimeout time.Duration
 	// Logger is slog.Default() by default.
 	Logger *slog.Logger
@@ -169,10 +170,8 @@ func (c Config) validate() error {
 	case slices.Contains(c.Topics, c.DeadLetterTopic):
 		return errors.New("DeadLetterTopic must not be among Topics")
 	}
-	for _, pattern := range c.Types {
-		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
-			return fmt.Errorf("%q in Types is not a type, or a pattern such as yuno.payment.*", pattern)
-		}
+	if err := schema.Types(c.Types).Check(); err != nil {
+		return fmt.Errorf("in Types, %w", err)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ type Payments interface {
 func trackStatus(payments Payments) consumer.Handler {
 	return func(ctx context.Context, e consumer.Event) error {
 		switch {
-		case e.Stale: // A later state is stored already.
+		case e.Stale, e.Stateless: // A later state is stored already, or this event has none.
 			return nil
 		case e.UnknownOrder: // It may or may not be the latest.
 			return payments.Refresh(ctx, e.Subject)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
@@ -77,6 +77,7 @@ func configFor(t *testing.T, name string) consumer.Config {
 }
 
 // message takes an event named by resource and second, as a2; a? has no time, and ! is no envelope.
+// Seconds up to 1,000 are long ago. Higher ones count from now, as if the event were yet to happen.
 func (g *group) message(name string) kafkago.Message {
 	var second int64
 	subject := strings.TrimRight(name, "0123456789?")
@@ -90,7 +91,9 @@ func (g *group) message(name string) kafkago.Message {
 	if _, err := fmt.Sscan(name[len(subject):], &second); err != nil {
 		e.TimeSource, second = schema.TimeFromReceipt, 1e9
 	}
-	e.Time = time.Unix(second, 0)
+	if e.Time = time.Unix(second, 0); second > 1000 {
+		e.Time = time.Now().Add(time.Duration(second) * time.Second)
+	}
 	return kafkago.Message{Key: []byte(subject), Value: e.AppendJSON(nil)}
 }
 
@@ -149,8 +152,7 @@ func (g *group) take(n int) (taken []string) {
 func (g *group) lag() int64 {
 	reader, _ := read.Open(g.kafka, "test")
 	defer reader.Close()
-	admin := admin.Groups{Reader: reader}
-	lags, err := admin.Lag(g.t.Context(), g.Topics, g.Group)
+	lags, err := groups.Offsets{Reader: reader}.Lag(g.t.Context(), g.Topics, g.Group)
 	if err != nil || len(lags) == 0 || !lags[0].Committed {
 		return -1
 	}
@@ -164,7 +166,7 @@ func (g *group) catchUp() {
 func (g *group) rewind() {
 	reader, _ := read.Open(g.kafka, "test")
 	defer reader.Close()
-	admin := admin.Groups{Reader: reader}
+	admin := groups.Offsets{Reader: reader}
 	require.Eventually(g.t, func() bool { // A member that was killed has yet to time out.
 		reset, err := admin.PlanReset(g.t.Context(), g.Group, g.Topics, false, kafka.Earliest)
 		return err == nil && admin.Execute(g.t.Context(), reset) == nil

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime/debug"
 	"time"
-
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
@@ -17,47 +15,76 @@ import (
 
 const maxRetryAfter = time.Hour
 
-// settle reports whether the handler finished an item, which it has not done to
-// one skipped or dead-lettered. After an error the item is not settled.
-func (p *partition) settle(ctx context.Context, it *sequence.Item) (handled bool, err error) {
+// settle gives an item back to the queue, done or postponed. After an error it has done neither.
+func (p *partition) settle(ctx context.Context, it *sequence.Item) (err error) {
+	handled := false
 	switch {
 	case it.Skip:
 		p.Monitor.skipped.Add(1)
-		return false, nil
-	case it.Kind == sequence.Corrupt:
-		return false, p.handleCorrupt(ctx, it)
+	case it.Role == sequence.Corrupt:
+		err = p.handleCorrupt(ctx, it)
+	default:
+		handled, err = p.handle(ctx, it)
 	}
+	if errors.Is(err, errPostponed) {
+		return nil
+	}
+	if err == nil {
+		if it.Failures > 0 {
+			p.retrying.Add(-1)
+		}
+		p.queue.Done(it, handled)
+	}
+	return err
+}
+
+var errPostponed = errors.New("the event is back in the queue")
+
+// handle reports whether the handler finished an event, which it has not done to a dead letter.
+func (p *partition) handle(ctx context.Context, it *sequence.Item) (handled bool, err error) {
 	event := Event{
 		Event: it.Event, Topic: it.Topic, Partition: it.Partition, Offset: it.Offset, Value: it.Value,
 		TraceParent: headers.Get(it.Headers, "traceparent"), DeadLetter: it.DeadLetter,
 		Stale: it.Stale, UnknownOrder: it.UnknownOrder, Redelivered: it.Redelivered,
 	}
-	wait := pause.Backoff{Next: p.Backoff, Max: max(p.Backoff, maxBackoff)}
-	for attempt := 1; ctx.Err() == nil; attempt++ {
-		if err := p.pulse.check(); err != nil {
-			return false, err
-		}
+	for p.lease.await(ctx) == nil {
+		othersWork := !it.Failed.IsZero() && p.outage.workedSince(it.Failed)
 		if err = p.call(ctx, event); err == nil {
 			return true, nil
 		}
 		if ctx.Err() != nil {
 			break
 		}
-		if attempt == 1 {
-			p.retrying.Add(1)
-			defer p.retrying.Add(-1)
+		it.Failed = time.Now()
+		_, unavailable := errors.AsType[*unavailableError](err)
+		counts := !unavailable || othersWork
+		if counts {
+			p.countFailure(it, err)
+		} else {
+			p.outage.failed()
+			p.Monitor.noteError(err)
 		}
-		p.reportFailure(it, attempt, err)
-		if p.DeadLetterTopic != "" && attempt == p.MaxAttempts {
+		if counts && p.DeadLetterTopic != "" && it.Failures >= p.MaxAttempts {
 			return false, p.sendDeadLetter(ctx, it, err)
 		}
-		if delayed, ok := errors.AsType[*delayedError](err); ok {
-			pause.For(ctx, max(min(delayed.delay, maxRetryAfter), p.Backoff))
-		} else {
-			wait.Wait(ctx)
+		pause.For(ctx, p.wait(it, err, counts))
+		if unavailable {
+			p.queue.Postpone(it, counts && p.DeadLetterTopic != "")
+			return false, errPostponed
 		}
 	}
 	return false, ctx.Err()
+}
+
+// wait returns the time until the attempt after one that failed.
+func (p *partition) wait(it *sequence.Item, err error, counted bool) time.Duration {
+	wait := min(p.outage.lasted(), maxOutageWait)
+	if delayed, ok := errors.AsType[*delayedError](err); ok {
+		wait = min(delayed.delay, maxRetryAfter)
+	} else if counted {
+		wait = time.Duration(min(float64(p.Backoff)*math.Exp2(float64(it.Failures-1)), float64(maxBackoff)))
+	}
+	return max(wait, p.Backoff)
 }
 
 // panicError is a panic of the handler.
@@ -70,6 +97,7 @@ func (e *panicError) Error() string { return fmt.Sprint("panic: ", e.value) }
 
 // call makes one attempt.
 func (p *partition) call(ctx context.Context, event Event) (err error) {
+	began := time.Now()
 	p.calls.Add(1)
 	defer func() {
 		p.calls.Add(-1)
@@ -77,65 +105,21 @@ func (p *partition) call(ctx context.Context, event Event) (err error) {
 			err = &panicError{value, debug.Stack()}
 		} else if err == nil {
 			p.Monitor.handled.Add(1)
+			p.outage.succeeded(began)
 		}
 	}()
 	return p.handler(ctx, event)
 }
 
-func (p *partition) reportFailure(it *sequence.Item, attempt int, err error) {
+func (p *partition) countFailure(it *sequence.Item, err error) {
+	if it.Failures++; it.Failures == 1 {
+		p.retrying.Add(1)
+	}
 	p.Monitor.failures.Add(1)
 	p.Monitor.noteError(fmt.Errorf("handling event %s: %w", it.Event.ID, err))
-	attributes := []any{"partition", p.place.String(), "offset", it.Offset, "id", it.Event.ID, "subject", it.Event.Subject, "attempt", attempt, "error", err}
+	attributes := []any{"partition", p.id.String(), "offset", it.Offset, "id", it.Event.ID, "subject", it.Event.Subject, "attempt", it.Failures, "error", err}
 	if panicked, ok := errors.AsType[*panicError](err); ok {
 		attributes = append(attributes, "stack", string(panicked.stack))
 	}
 	p.Logger.Warn("the handler failed", attributes...)
-}
-
-func (p *partition) handleCorrupt(ctx context.Context, it *sequence.Item) error {
-	record := &CorruptRecord{it.Topic, it.Partition, it.Offset, it.Key, it.Value, it.Err}
-	if p.OnCorrupt == nil && p.DeadLetterTopic == "" {
-		return fmt.Errorf("%w; set DeadLetterTopic or OnCorrupt to get past it", record)
-	}
-	if p.OnCorrupt != nil {
-		if err := p.OnCorrupt(ctx, record); err != nil {
-			return err
-		}
-	}
-	if p.DeadLetterTopic != "" {
-		return p.sendDeadLetter(ctx, it, it.Err)
-	}
-	return nil
-}
-
-// sendDeadLetter copies a record as it is, with headers that say why and from where.
-func (p *partition) sendDeadLetter(ctx context.Context, it *sequence.Item, cause error) error {
-	letter := DeadLetter{Error: cause.Error(), Group: p.Group, Topic: it.Topic, Partition: it.Partition, Offset: it.Offset}
-	if err := p.deadLetterTurn.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer p.deadLetterTurn.Release(1)
-	err := p.persist(ctx, "writing a dead letter", func() error {
-		attempt, cancel := context.WithTimeout(ctx, checkTimeout)
-		defer cancel()
-		// ProduceSync would outwait ctx for a request that is in flight.
-		written := make(chan error, 1)
-		record := &kgo.Record{Topic: p.DeadLetterTopic, Key: it.Key, Value: it.Value, Headers: letter.AddTo(it.Headers)}
-		p.client.Produce(attempt, record, func(_ *kgo.Record, err error) { written <- err })
-		select {
-		case err := <-written:
-			if errors.Is(err, kerr.UnknownTopicID) { // The client keeps to the topic that it first saw.
-				p.client.PurgeTopicsFromProducing(p.DeadLetterTopic)
-			}
-			return err
-		case <-attempt.Done():
-			return attempt.Err()
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("writing to %s: %w", p.DeadLetterTopic, err)
-	}
-	p.Monitor.deadLettered.Add(1)
-	p.Logger.Error("a record went to the dead-letter topic", "partition", p.place.String(), "offset", it.Offset, "error", cause)
-	return nil
 }

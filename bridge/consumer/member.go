@@ -24,11 +24,12 @@ const (
 // errStartOver is wrapped by whatever ends a session that a new one should follow.
 var errStartOver = errors.New("joining the group again")
 
-// member is this process's place in the group, over all its sessions.
+// member is this process's membership of the group, over all its sessions.
 type member struct {
 	Config
 	handler Handler
 	memory  sequence.Memory
+	outage  outage
 
 	mu     sync.Mutex
 	warned map[string]time.Time
@@ -42,6 +43,10 @@ func newMember(config Config, handler Handler) *member {
 		m.memory = sequence.InProcess()
 	}
 	return m
+}
+
+func (m *member) connection() kafka.Connection {
+	return kafka.Connection{Brokers: m.Brokers, TLS: m.TLS, SASL: m.SASL}
 }
 
 func (m *member) run(ctx context.Context) error {

@@ -92,13 +92,13 @@ func (m *Monitor) assign(p *partition) {
 	if m.partitions == nil {
 		m.partitions = map[kafka.TopicPartition]*partition{}
 	}
-	m.partitions[p.place] = p
+	m.partitions[p.id] = p
 }
 
 func (m *Monitor) unassign(p *partition) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.partitions, p.place)
+	delete(m.partitions, p.id)
 }
 
 // partition returns nil for one that is not assigned.
@@ -112,6 +112,6 @@ func (m *Monitor) assigned() []*partition {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.SortedFunc(maps.Values(m.partitions), func(a, b *partition) int {
-		return cmp.Or(cmp.Compare(a.place.Topic, b.place.Topic), cmp.Compare(a.place.Partition, b.place.Partition))
+		return cmp.Or(cmp.Compare(a.id.Topic, b.id.Topic), cmp.Compare(a.id.Partition, b.id.Partition))
 	})
 }

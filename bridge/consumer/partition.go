@@ -3,18 +3,17 @@ package consumer
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // partition consumes one partition for as long as it is assigned:
@@ -22,26 +21,29 @@ import (
 //	fetch → inbox → queue → handler → the group's memory → commit
 type partition struct {
 	*session
-	place kafka.TopicPartition
+	id    kafka.TopicPartition
 	inbox *inbox
 	queue *sequence.Queue
 	gauge *gauge
 
 	cancel  context.CancelFunc
 	stopped chan struct{}
-	// lost is set when it belongs to another member already, and foreignCommit
-	// when the group's offset is that of a deleted topic.
-	lost, foreignCommit atomic.Bool
+	// held ends when the partition may belong to another member.
+	held   context.Context
+	disown context.CancelFunc
+	// foreignCommit is set when the group's offset is that of a deleted topic.
+	foreignCommit atomic.Bool
 	// calls counts the handler's calls in progress, and retrying the events that it has failed.
 	calls, retrying atomic.Int32
 }
 
-func startPartition(ctx context.Context, s *session, place kafka.TopicPartition) *partition {
-	p := &partition{session: s, place: place, gauge: newGauge(), stopped: make(chan struct{})}
-	p.queue = sequence.New(s.memory, sequence.Place{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: place, TopicID: s.cluster.topicIDs[place.Topic]}, s.Window)
+func startPartition(ctx context.Context, s *session, id kafka.TopicPartition) *partition {
+	p := &partition{session: s, id: id, gauge: newGauge(), stopped: make(chan struct{})}
+	p.queue = sequence.New(s.memory, sequence.Partition{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: id, TopicID: s.cluster.topicIDs[id.Topic]}, s.Window)
 	p.inbox = newInbox(p.setPaused)
 	p.setPaused(false) // It may have been when it was last here.
-	ctx, p.cancel = context.WithCancel(ctx)
+	p.held, p.disown = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, p.cancel = context.WithCancel(context.WithValue(ctx, partitionKey{}, p))
 	go func() {
 		defer close(p.stopped)
 		if err := p.run(ctx); ctx.Err() == nil {
@@ -52,7 +54,7 @@ func startPartition(ctx context.Context, s *session, place kafka.TopicPartition)
 }
 
 func (p *partition) setPaused(paused bool) {
-	this := map[string][]int32{p.place.Topic: {int32(p.place.Partition)}}
+	this := map[string][]int32{p.id.Topic: {int32(p.id.Partition)}}
 	if paused {
 		p.client.PauseFetchPartitions(this)
 	} else {
@@ -76,10 +78,12 @@ func (p *partition) run(ctx context.Context) error {
 func (p *partition) receive(fetched kgo.FetchPartition) {
 	first, last := fetched.Records[0].Offset, fetched.Records[len(fetched.Records)-1].Offset
 	// Other gaps are aborted transactions.
-	if expected := p.gauge.receive(first, last+1, fetched.HighWatermark); first < expected || first > expected && expected < fetched.LogStartOffset {
-		p.Monitor.noteError(fmt.Errorf("%s no longer has offset %d", p.place, expected))
+	expected := p.gauge.receive(first, last+1, fetched.HighWatermark)
+	gap := first < expected || first > expected && expected < fetched.LogStartOffset
+	if gap {
+		p.Monitor.noteError(fmt.Errorf("%s no longer has offset %d", p.id, expected))
 		p.Logger.Error("the group's offset is no longer in the log, so events may have expired unread; going on from the oldest",
-			"partition", p.place.String(), "offset", expected, "oldest", first)
+			"partition", p.id.String(), "offset", expected, "oldest", first)
 	}
 	items := make([]*sequence.Item, len(fetched.Records))
 	for i, record := range fetched.Records {
@@ -88,9 +92,10 @@ func (p *partition) receive(fetched kgo.FetchPartition) {
 			items[i].Record = items[i].Clone()
 		}
 		if record.Attrs.IsControl() {
-			items[i].Kind = sequence.Foreign
+			items[i].Role = sequence.Foreign
 		}
 	}
+	items[0].AfterGap = gap
 	p.inbox.put(items)
 }
 
@@ -101,6 +106,7 @@ func (p *partition) admit(ctx context.Context) error {
 		if items == nil {
 			return ctx.Err()
 		}
+		p.queue.KeysMovedAt(p.repartitioned[p.id.Topic]())
 		for _, it := range items {
 			p.classify(it)
 		}
@@ -112,28 +118,27 @@ func (p *partition) admit(ctx context.Context) error {
 
 func (p *partition) classify(it *sequence.Item) {
 	it.Redelivery, it.DeadLetter = headers.ReadRedelivery(it.Headers), headers.ReadDeadLetter(it.Headers)
-	if it.Kind == sequence.Foreign || it.Redelivery != nil && it.Redelivery.Group != p.Group {
-		it.Kind = sequence.Foreign
+	if it.Role == sequence.Foreign || it.Redelivery != nil && it.Redelivery.Group != p.Group {
+		it.Role = sequence.Foreign
 	} else if it.Event, it.Err = it.Record.Event(); it.Err != nil {
-		it.Kind = sequence.Corrupt
-	} else if len(p.Types) > 0 && !slices.ContainsFunc(p.Types, func(pattern string) bool { return bridge.MatchType(pattern, it.Event.Type) }) {
-		it.Kind = sequence.Unwanted
+		it.Role = sequence.Corrupt
+	} else if !schema.Types(p.Types).Match(it.Event.Type) {
+		it.Role = sequence.Unwanted
 	}
+	it.Moved = misplaced(it.Record, p.cluster.partitions[p.id.Topic])
 }
 
 func (p *partition) work(ctx context.Context) error {
 	for it := p.queue.Next(ctx); it != nil; it = p.queue.Next(ctx) {
-		handled, err := p.settle(ctx, it)
-		if err != nil {
+		if err := p.settle(ctx, it); err != nil {
 			return err
 		}
-		p.queue.Done(it, handled)
 	}
 	return ctx.Err()
 }
 
 func (p *partition) status() PartitionStatus {
-	s := PartitionStatus{Topic: p.place.Topic, Partition: p.place.Partition, Retrying: int(p.retrying.Load())}
+	s := PartitionStatus{Topic: p.id.Topic, Partition: p.id.Partition, Retrying: int(p.retrying.Load())}
 	s.Offset, s.Lag, s.Stalled = p.gauge.read(p.queue.Progress().Offset)
 	return s
 }
@@ -148,6 +153,8 @@ func (p *partition) reportStall() {
 	switch {
 	case s.Retrying > 0:
 		reason = "the handler keeps failing"
+	case p.outage.lasted() > 0:
+		reason = "the handler says that its service is unavailable"
 	case p.calls.Load() > 0:
 		reason = "the handler has not returned"
 	case p.gauge.atOpenTransaction(s.Offset):
@@ -155,5 +162,5 @@ func (p *partition) reportStall() {
 	default:
 		reason = "it is waiting for Kafka or Redis"
 	}
-	p.warn("a partition is stalled", fmt.Errorf("at offset %d for %s: %s", s.Offset, s.Stalled.Round(time.Second), reason), "partition", p.place.String())
+	p.warn("a partition is stalled", fmt.Errorf("at offset %d for %s: %s", s.Offset, s.Stalled.Round(time.Second), reason), "partition", p.id.String())
 }

@@ -7,8 +7,7 @@ import (
 
 	"github.com/segmentio/kafka-go/sasl"
 
-	"github.com/hookbus/hookbus/bridge/internal/secret"
-	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/oauth"
 )
 
 // OAuth says where the tokens for SASL/OAUTHBEARER come from: set either
@@ -29,26 +28,13 @@ type OAuth struct {
 
 // OAuthBearer returns a mechanism for Config.SASL that renews its tokens by itself.
 func OAuthBearer(o OAuth) (sasl.Mechanism, error) {
-	options := kafka.SASL{
-		Mechanism: "oauthbearer", TokenURL: o.TokenURL, ClientID: o.ClientID,
-		ClientSecret: secret.Value(o.ClientSecret), Scope: o.Scope, TokenFile: o.TokenFile,
-	}
+	options := oauth.Options{TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scope: o.Scope, TokenFile: o.TokenFile}
 	for _, name := range slices.Sorted(maps.Keys(o.Extensions)) {
 		options.Extensions = append(options.Extensions, name+"="+o.Extensions[name])
 	}
-	return buildMechanism(options)
-}
-
-// AWSMSKIAM returns a mechanism for Config.SASL that signs in to Amazon MSK with
-// AWS's default credential chain. MSK also needs Config.TLS.
-func AWSMSKIAM(region string) (sasl.Mechanism, error) {
-	return buildMechanism(kafka.SASL{Mechanism: "aws-msk-iam", Region: region})
-}
-
-func buildMechanism(options kafka.SASL) (sasl.Mechanism, error) {
-	mechanism, err := options.Build()
+	mechanism, err := options.Mechanism()
 	if err != nil {
-		return nil, fmt.Errorf("consumer: %s: %w", options.Mechanism, err)
+		return nil, fmt.Errorf("consumer: oauthbearer: %w", err)
 	}
 	return mechanism, nil
 }

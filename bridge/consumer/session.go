@@ -11,7 +11,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
@@ -27,8 +26,10 @@ type session struct {
 	client *kgo.Client
 	// cluster is set before the group is joined.
 	cluster cluster
-	pulse   *pulse
-	end     context.CancelCauseFunc
+	// repartitioned has, for each topic, when its keys last moved to other partitions.
+	repartitioned map[string]func() time.Time
+	lease         *lease
+	end           context.CancelCauseFunc
 	// deadLetterTurn lets one letter be written at a time, as a batch of them could exceed the topic's limit.
 	deadLetterTurn *semaphore.Weighted
 }
@@ -39,15 +40,20 @@ func runSession(ctx context.Context, m *member) error {
 	defer end(nil)
 	clientCtx, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	s := &session{member: m, pulse: newPulse(m.SessionTimeout), end: end, deadLetterTurn: semaphore.NewWeighted(1)}
+	s := &session{member: m, end: end, deadLetterTurn: semaphore.NewWeighted(1)}
+	s.lease = newLease(m.SessionTimeout, func() {
+		if len(s.disown()) > 0 {
+			end(errLeaseEnded)
+		}
+	})
 	var err error
-	connection := kafka.Connection{Brokers: m.Brokers, TLS: m.TLS, SASL: m.SASL}
-	if s.client, err = connection.NewClient(kafka.ConsumerID, append(s.options(ctx), kgo.WithContext(clientCtx))...); err != nil {
+	if s.client, err = m.connection().NewClient(kafka.ConsumerID, append(s.options(ctx), kgo.WithContext(clientCtx))...); err != nil {
 		return err
 	}
 
-	var watching sync.WaitGroup
-	watching.Go(func() { end(s.pulse.run(ctx)) })
+	var watching, leasing sync.WaitGroup
+	leasing.Go(func() { s.keepLease(clientCtx) }) // The last calls of the handler need it too.
+	defer leasing.Wait()
 	if err = s.subscribe(ctx); err != nil {
 		end(err)
 	} else {
@@ -69,7 +75,8 @@ func runSession(ctx context.Context, m *member) error {
 func (s *session) options(ctx context.Context) []kgo.Opt {
 	return []kgo.Opt{
 		kgo.ConsumerGroup(s.Group), kgo.DisableAutoCommit(),
-		kgo.SessionTimeout(s.SessionTimeout), kgo.HeartbeatInterval(min(s.SessionTimeout/4, time.Second)),
+		kgo.SessionTimeout(s.SessionTimeout), kgo.HeartbeatInterval(heartbeatInterval(s.SessionTimeout)),
+		kgo.RebalanceTimeout(max(rebalanceTimeout, s.SessionTimeout)),
 		// No partition changes hands between a poll and the delivery of its records.
 		kgo.BlockRebalanceOnPoll(),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) { s.start(ctx, added) }),
@@ -103,6 +110,7 @@ func (s *session) subscribe(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
+		s.repartitioned = s.findRepartitioning(ctx)
 		s.client.AddConsumeTopics(slices.Collect(maps.Keys(s.cluster.topicIDs))...)
 	}
 	return err
@@ -113,7 +121,7 @@ func (s *session) poll(ctx context.Context) {
 	for ctx.Err() == nil {
 		for _, fetch := range s.client.PollFetches(ctx) {
 			for _, topic := range fetch.Topics {
-				if id := topicID(topic.TopicID); id != "" && id != s.cluster.topicIDs[topic.Topic] {
+				if id := kafka.TopicID(topic.TopicID); id != (kafka.TopicID{}) && id != s.cluster.topicIDs[topic.Topic] {
 					s.end(fmt.Errorf("%w: %s was deleted and created again", errStartOver, topic.Topic))
 				}
 				for _, fetched := range topic.Partitions {
@@ -153,6 +161,7 @@ func (s *session) start(ctx context.Context, added map[string][]int32) {
 		}
 	}
 	s.Monitor.joined.Store(true)
+	signal(s.lease.renewNow)
 }
 
 // stop waits for the handler, as two members must never share a partition.
@@ -169,45 +178,28 @@ func (s *session) stop(partitions []*partition) {
 // lose is for when the group has gone on without this member.
 func (s *session) lose() {
 	s.Monitor.joined.Store(false)
+	s.stop(s.disown())
+}
+
+// disown ends all work on the assigned partitions, and returns them.
+func (s *session) disown() []*partition {
 	partitions := s.Monitor.assigned()
 	for _, p := range partitions {
-		p.lost.Store(true)
+		p.cancel()
+		p.disown()
 	}
-	s.stop(partitions)
+	return partitions
+}
+
+func signal(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
+	}
 }
 
 func (s *session) partitionsOf(numbers map[string][]int32) []*partition {
 	return slices.DeleteFunc(s.Monitor.assigned(), func(p *partition) bool {
-		return !slices.Contains(numbers[p.place.Topic], int32(p.place.Partition))
+		return !slices.Contains(numbers[p.id.Topic], int32(p.id.Partition))
 	})
-}
-
-// noteCommits tells each partition where the group stands in it.
-func (s *session) noteCommits(_ context.Context, _ *kgo.Client, response *kmsg.OffsetFetchResponse) error {
-	for _, topic := range response.Topics {
-		for _, commit := range topic.Partitions {
-			p := s.Monitor.partition(topic.Topic, commit.Partition)
-			switch {
-			case p == nil || commit.ErrorCode != 0 || commit.Offset < 0:
-			case commit.Metadata != nil && p.namesAnotherTopic(*commit.Metadata):
-				p.foreignCommit.Store(true)
-			default:
-				p.gauge.startAt(commit.Offset)
-			}
-		}
-	}
-	return nil
-}
-
-// dropForeignCommits ignores a commit that was meant for a topic since deleted.
-// Before Kafka 4.2, it can land on the topic that took the name.
-func (s *session) dropForeignCommits(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
-	for topic, starts := range offsets {
-		for number := range starts {
-			if p := s.Monitor.partition(topic, number); p != nil && p.foreignCommit.Swap(false) {
-				starts[number] = kgo.NewOffset().AtStart()
-			}
-		}
-	}
-	return offsets, nil
 }

@@ -15,6 +15,7 @@ import (
 func TestAStalledPartitionSaysWhy(t *testing.T) {
 	for reason, cause := range map[string]func(*partition){
 		"the handler keeps failing":              func(p *partition) { p.retrying.Add(1) },
+		"the handler says that its service is unavailable": func(p *partition) { p.outage.failed() },
 		"the handler has not returned":           func(p *partition) { p.calls.Add(1) },
 		"a producer has left a transaction open": func(p *partition) { p.gauge.measure(0, 7, 9, true) },
 		"it is waiting for Kafka or Redis":       func(*partition) {},
@@ -22,7 +23,7 @@ func TestAStalledPartitionSaysWhy(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			var log servers.Log
 			m := newMember(Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}.withDefaults(), nil)
-			p := &partition{session: &session{member: m}, gauge: newGauge(), queue: sequence.New(m.memory, sequence.Place{}, 0)}
+			p := &partition{session: &session{member: m}, gauge: newGauge(), queue: sequence.New(m.memory, sequence.Partition{}, 0)}
 			watchFor := func(d time.Duration) {
 				for range d / checkEvery {
 					time.Sleep(checkEvery)

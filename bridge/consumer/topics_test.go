@@ -56,22 +56,32 @@ func TestATopicCreatedAgainIsAnotherTopic(t *testing.T) {
 	require.Equal(t, strings.Join(slices.Concat(news, old), "+again ")+"+again", strings.Join(g.take(70), " "))
 }
 
-func TestACommitMeantForADeletedTopicIsIgnored(t *testing.T) {
+func TestACommitMeantForADeletedTopicIsIgnoredAndAMirroredOneHonoured(t *testing.T) {
 	g := newGroup(t, 1)
 	g.publish("a1", "b1", "c1")
-	for metadata, want := range map[string][]string{"topic-id=00112233445566778899aabbccddeeff": {"a1", "b1", "c1"}, "": {"c1"}} {
+	admin := kadm.NewClient(g.client())
+	metadata, err := admin.Metadata(t.Context(), g.Topics...)
+	require.NoError(t, err)
+	const otherTopic, fromStart, fromCommit = "topic-id=00112233445566778899aabbccddeeff", "a1 b1 c1", "c1+unknown"
+	for _, c := range []struct {
+		metadata string
+		epoch    int32
+		want     string
+	}{
+		{"cluster-id=" + metadata.Cluster + " " + otherTopic, 0, fromStart}, {otherTopic, 0, fromStart},
+		{"cluster-id=source " + otherTopic, -1, fromCommit}, {otherTopic, -1, fromCommit}, {"", -1, fromCommit},
+	} {
 		g.Group = servers.Unique()
-		commit := kadm.Offsets{g.Topics[0]: {0: {Topic: g.Topics[0], At: 2, LeaderEpoch: -1, Metadata: metadata}}}
-		require.NoError(t, kadm.NewClient(g.client()).CommitAllOffsets(t.Context(), g.Group, commit))
+		commit := kadm.Offsets{g.Topics[0]: {0: {Topic: g.Topics[0], At: 2, LeaderEpoch: c.epoch, Metadata: c.metadata}}}
+		require.NoError(t, admin.CommitAllOffsets(t.Context(), g.Group, commit))
 		stop := g.start(nil)
-		require.Equal(t, want, g.take(len(want)))
+		require.Equal(t, strings.Fields(c.want), g.take(len(strings.Fields(c.want))), c)
 		require.NoError(t, stop())
+		require.Equal(t, c.want == fromStart, strings.Contains(g.log.String(), `reading from the start" group=`+g.Group))
 
-		committed, err := kadm.NewClient(g.client()).FetchOffsets(t.Context(), g.Group)
+		committed, err := admin.FetchOffsets(t.Context(), g.Group)
 		require.NoError(t, err)
-		topics, err := kadm.NewClient(g.client()).ListTopics(t.Context(), g.Topics...)
-		require.NoError(t, err)
-		require.Equal(t, fmt.Sprintf("topic-id=%x", [16]byte(topics[g.Topics[0]].ID)), committed[g.Topics[0]][0].Metadata)
+		require.Equal(t, fmt.Sprintf("cluster-id=%s topic-id=%x", metadata.Cluster, [16]byte(metadata.Topics[g.Topics[0]].ID)), committed[g.Topics[0]][0].Metadata)
 	}
 }
 
@@ -138,7 +148,7 @@ func TestEventsThatExpiredUnreadAreReported(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, deleted.Error())
 	g.start(nil)
-	require.Equal(t, []string{"c1"}, g.take(1))
+	require.Equal(t, []string{"c1+unknown"}, g.take(1))
 	require.Regexp(t, "level=ERROR .*events may have expired unread.* offset=1 oldest=2", g.log.String())
 }
 

@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,9 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/hookbus/hookbus/bridge/internal/pause"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const (
@@ -26,32 +25,21 @@ const (
 // cluster says which topics a session reads.
 type cluster struct {
 	id string
-	// topicIDs has those that exist.
-	topicIDs map[string]string
-}
-
-func topicID(id [16]byte) string {
-	if id == [16]byte{} {
-		return ""
-	}
-	return hex.EncodeToString(id[:])
+	// topicIDs and partitions have those that exist.
+	topicIDs   map[string]kafka.TopicID
+	partitions map[string]int
 }
 
 // describe asks Kafka, never a cache, and reports the topics that are missing.
 func (s *session) describe(ctx context.Context) (cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	request := kmsg.NewPtrMetadataRequest()
-	for _, name := range append(slices.Clip(s.Topics), s.DeadLetterTopic) {
-		if name != "" {
-			request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-		}
-	}
-	response, err := request.RequestWith(ctx, s.client)
+	names := slices.DeleteFunc(append(slices.Clone(s.Topics), s.DeadLetterTopic), func(name string) bool { return name == "" })
+	response, err := kafka.MetadataRequest(names).RequestWith(ctx, s.client)
 	if err != nil {
 		return cluster{}, err
 	}
-	c, missing := cluster{topicIDs: map[string]string{}}, []string(nil)
+	c, missing := cluster{topicIDs: map[string]kafka.TopicID{}, partitions: map[string]int{}}, []string(nil)
 	if response.ClusterID != nil {
 		c.id = *response.ClusterID
 	}
@@ -63,7 +51,7 @@ func (s *session) describe(ctx context.Context) (cluster, error) {
 		case err != nil:
 			return cluster{}, fmt.Errorf("%s: %w", name, err)
 		case name != s.DeadLetterTopic:
-			c.topicIDs[name] = topicID(topic.TopicID)
+			c.topicIDs[name], c.partitions[name] = topic.TopicID, len(topic.Partitions)
 		}
 	}
 	slices.Sort(missing)
@@ -85,6 +73,8 @@ func (c cluster) changeFrom(before cluster, topics []string) error {
 			return fmt.Errorf("%w: %s was deleted", errStartOver, topic)
 		case id != oldID:
 			return fmt.Errorf("%w: %s was deleted and created again", errStartOver, topic)
+		case c.partitions[topic] > before.partitions[topic]:
+			return fmt.Errorf("%w: %s has more partitions", errStartOver, topic)
 		}
 	}
 	return nil
@@ -139,7 +129,7 @@ func (s *session) measure(ctx context.Context) error {
 	}
 	var topics []string
 	for _, p := range partitions {
-		topics = append(topics, p.place.Topic)
+		topics = append(topics, p.id.Topic)
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -156,15 +146,15 @@ partitions:
 	for _, p := range partitions {
 		var offsets [len(lists)]int64
 		for i, list := range lists {
-			listed, found := list.Lookup(p.place.Topic, int32(p.place.Partition))
+			listed, found := list.Lookup(p.id.Topic, int32(p.id.Partition))
 			if !found || listed.Err != nil {
-				s.warn("reading from Kafka", errors.Join(errors.New("the partition's leader does not answer"), listed.Err, failure), "partition", p.place.String())
+				s.warn("reading from Kafka", errors.Join(errors.New("the partition's leader does not answer"), listed.Err, failure), "partition", p.id.String())
 				continue partitions
 			}
 			offsets[i] = listed.Offset
 		}
 		if starved := p.gauge.measure(offsets[0], offsets[1], offsets[2], p.inbox.empty()); starved > stallAfter {
-			return fmt.Errorf("%w: %s has records, but none was fetched for %s", errStartOver, p.place, starved.Round(time.Second))
+			return fmt.Errorf("%w: %s has records, but none was fetched for %s", errStartOver, p.id, starved.Round(time.Second))
 		}
 	}
 	return nil

@@ -13,7 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/hookbus/hookbus/bridge/redis"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
@@ -46,12 +48,8 @@ type Store struct {
 }
 
 // New returns a store. Run must be running for it to recover from an outage.
-func New(server Redis, options Options, observer bridge.Observer) (*Store, error) {
-	link, err := newLink(server, observer)
-	if err != nil {
-		return nil, err
-	}
-	return &Store{link: link, options: options, replica: rand.Text()[:13] + ":"}, nil
+func New(server *redis.Connection, options Options, observer bridge.Observer) *Store {
+	return &Store{link: newLink(server, observer), options: options, replica: rand.Text()[:13] + ":"}
 }
 
 // KeyName returns the Redis key of an event. Keys outlive releases, so it can
@@ -110,11 +108,11 @@ type claim struct {
 // command whose reply was lost.
 func (c *claim) try(ctx context.Context) (holder string, err error) {
 	_, err = c.store.do(ctx, c.key, "set", c.key, c.token, "nx", "px", c.store.options.Lease.Milliseconds())
-	if !errors.Is(err, redis.Nil) {
+	if !errors.Is(err, goredis.Nil) {
 		return c.token, err
 	}
 	holder, err = c.store.do(ctx, c.key, "get", c.key)
-	if errors.Is(err, redis.Nil) {
+	if errors.Is(err, goredis.Nil) {
 		return "", nil
 	}
 	return holder, err

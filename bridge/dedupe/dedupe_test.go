@@ -15,6 +15,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/redis"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
@@ -44,14 +45,15 @@ func start(t *testing.T, lease time.Duration) fixture {
 	require.NoError(t, err)
 	f := fixture{relay: relay, failures: new(failures), key: bridge.Key{ID: servers.Unique()}}
 	f.name = dedupe.KeyName("", f.key)
-	f.Store, err = dedupe.New(dedupe.Redis{URL: secret.Value("redis://" + relay.Addresses[0]), Timeout: 2 * time.Second},
-		dedupe.Options{Window: time.Hour, Lease: lease}, f.failures)
+	connection, err := redis.Options{URL: secret.Value("redis://" + relay.Addresses[0]), Timeout: 2 * time.Second}.Open()
 	require.NoError(t, err)
+	f.Store = dedupe.New(connection, dedupe.Options{Window: time.Hour, Lease: lease}, f.failures)
 	var running sync.WaitGroup
 	running.Go(func() { f.Run(t.Context()) })
 	t.Cleanup(func() {
 		running.Wait()
-		f.Close()
+		f.Flush()
+		require.NoError(t, connection.Close())
 		relay.Close()
 	})
 	return f
@@ -106,14 +108,14 @@ func TestALateReleaseLeavesAnothersKey(t *testing.T) {
 			require.NoError(t, err)
 
 			late.Release()
-			f.Close()
+			f.Flush()
 			require.Equal(t, before, redis.Get(t.Context(), f.name).Val())
 			require.Zero(t, f.failures.count.Load())
 		})
 	}
 }
 
-func TestCloseWaitsForEveryConfirm(t *testing.T) {
+func TestFlushWaitsForEveryConfirm(t *testing.T) {
 	f, redis := start(t, time.Hour), servers.Get(t).Redis(t)
 	var names []string
 	var claims []bridge.Claim
@@ -127,7 +129,7 @@ func TestCloseWaitsForEveryConfirm(t *testing.T) {
 		claim.Confirm() // It returns although Redis does not answer.
 	}
 	time.AfterFunc(20*time.Millisecond, resume)
-	f.Close()
+	f.Flush()
 	require.Equal(t, slices.Repeat([]any{"1"}, len(names)), redis.MGet(t.Context(), names...).Val())
 }
 

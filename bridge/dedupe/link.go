@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/hookbus/hookbus/bridge/redis"
+
+	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/groupcommit"
@@ -24,8 +26,7 @@ const (
 // them at once, until a probe succeeds, so that no delivery waits on a server
 // that is known to be down.
 type link struct {
-	client   atomic.Pointer[redis.UniversalClient]
-	timeout  time.Duration
+	server   *redis.Connection
 	observer bridge.Observer
 	queue    groupcommit.Queue[command]
 	deferred *deferred
@@ -34,7 +35,7 @@ type link struct {
 
 // command is a Redis command on one key, in one allocation.
 type command struct {
-	redis.StringCmd
+	goredis.StringCmd
 	args [6]any
 	key  string
 	// queued is set where somebody waits for the reply.
@@ -43,7 +44,7 @@ type command struct {
 
 func newCommand(key string, args ...any) *command {
 	c := &command{key: key}
-	c.StringCmd = *redis.NewStringCmd(context.Background(), append(c.args[:0], args...)...)
+	c.StringCmd = *goredis.NewStringCmd(context.Background(), append(c.args[:0], args...)...)
 	return c
 }
 
@@ -53,28 +54,13 @@ type outage struct {
 	key string
 }
 
-func newLink(server Redis, observer bridge.Observer) (*link, error) {
-	l := &link{timeout: server.Timeout, observer: observer}
+func newLink(server *redis.Connection, observer bridge.Observer) *link {
+	l := &link{server: server, observer: observer}
 	l.queue = groupcommit.Queue[command]{Flush: l.flush, MaxWeight: 1024, MaxBatches: 64}
 	// An empty item makes a round trip. If the queue is full, one is coming anyway.
 	l.deferred = newDeferred(func() { _, _ = l.queue.Add(nil, 0) })
-	return l, l.Reconnect(server)
+	return l
 }
-
-// Reconnect sends later commands with new settings, such as a new password.
-func (l *link) Reconnect(server Redis) error {
-	client, err := server.Client()
-	if err != nil {
-		return err
-	}
-	if old := l.client.Swap(&client); old != nil {
-		time.AfterFunc(2*l.timeout, func() { _ = (*old).Close() })
-	}
-	return nil
-}
-
-// Client returns the client in use, for others who share the server.
-func (l *link) Client() redis.UniversalClient { return *l.client.Load() }
 
 // do runs a command on one key. It is sent even if ctx ends first.
 func (l *link) do(ctx context.Context, key string, args ...any) (string, error) {
@@ -114,15 +100,15 @@ func (l *link) flush(queued []*command) {
 			c.SetErr(down.err)
 		}
 	} else if len(commands) > 0 {
-		ctx, cancel := context.WithDeadline(context.Background(), began.Add(l.timeout))
+		ctx, cancel := context.WithDeadline(context.Background(), began.Add(l.server.Timeout))
 		defer cancel()
 		l.exchange(ctx, commands, len(commands))
 	}
 }
 
 func (l *link) exchange(ctx context.Context, commands []*command, items int) {
-	client := *l.client.Load()
-	pipeline, all := client.Pipeline(), make([]redis.Cmder, len(commands))
+	client := l.server.Client()
+	pipeline, all := client.Pipeline(), make([]goredis.Cmder, len(commands))
 	for i, c := range commands {
 		all[i] = &c.StringCmd
 	}
@@ -131,11 +117,11 @@ func (l *link) exchange(ctx context.Context, commands []*command, items int) {
 
 	var down *outage
 	for _, c := range commands {
-		if c.Err() == nil && c.Val() == "" && err != nil && !errors.Is(err, redis.Nil) {
+		if c.Err() == nil && c.Val() == "" && err != nil && !errors.Is(err, goredis.Nil) {
 			c.SetErr(err) // It was never answered, which must not read as success.
 		}
-		if c.Err() != nil && !errors.Is(c.Err(), redis.Nil) && down == nil {
-			down = &outage{fmt.Errorf("redis: %w", explain(client, c.Err())), c.key}
+		if c.Err() != nil && !errors.Is(c.Err(), goredis.Nil) && down == nil {
+			down = &outage{fmt.Errorf("redis: %w", redis.Explain(client, c.Err())), c.key}
 		}
 	}
 	l.outage.Store(down)
@@ -157,14 +143,11 @@ func (l *link) Run(ctx context.Context) {
 			continue
 		}
 		probed = time.Now()
-		attempt, cancel := context.WithTimeout(context.Background(), l.timeout)
-		l.exchange(attempt, []*command{probe(key)}, 0)
+		attempt, cancel := context.WithTimeout(context.Background(), l.server.Timeout)
+		l.exchange(attempt, []*command{newCommand(key, redis.Probe(key)...)}, 0)
 		cancel()
 	}
 }
 
-// Close waits for the deferred commands, and releases the connections.
-func (l *link) Close() {
-	l.deferred.wait()
-	_ = l.Client().Close()
-}
+// Flush waits for the deferred commands. It must come before the connection is closed.
+func (l *link) Flush() { l.deferred.wait() }

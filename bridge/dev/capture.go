@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
 // Capture saves a request whose body was read in a directory, as base.body and
@@ -23,6 +24,9 @@ func Capture(dir string, setup *config.Setup, report *bridge.Report) (base strin
 		if header.Get(name) != "" {
 			header.Set(name, "<secret>")
 		}
+	}
+	if setup.Config.StandIns { // Then verify needs no configuration.
+		header.Set(receiver.SandboxHeader, receiver.SandboxDev)
 	}
 	base = filepath.Join(dir, fmt.Sprintf("%s-%s-%s", report.Received.UTC().Format("20060102T150405.000000"), report.Endpoint.Name, report.Outcome()))
 	var text bytes.Buffer

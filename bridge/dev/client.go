@@ -31,17 +31,17 @@ func NewClient(ca, cert, key string, timeout time.Duration) (_ *http.Client, err
 	return client, nil
 }
 
-// IsSandbox asks the bridge whether it is `hookbus dev`, or the endpoint a sandbox. The
+// Sandbox asks the bridge whether it is `hookbus dev`, or the endpoint a sandbox. The
 // client's own configuration cannot tell: a live bridge may be a port-forward away.
-func IsSandbox(ctx context.Context, client *http.Client, endpointURL string) (bool, error) {
+func Sandbox(ctx context.Context, client *http.Client, endpointURL string) (header string, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, endpointURL, nil)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	defer response.Body.Close()
-	return response.Header.Get(receiver.SandboxHeader) != "", nil
+	return response.Header.Get(receiver.SandboxHeader), nil
 }

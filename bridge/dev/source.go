@@ -13,8 +13,8 @@ import (
 	"github.com/hookbus/hookbus/bridge/dev/embedded"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
-	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/kafka/kafkaconfig"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
@@ -29,7 +29,7 @@ func WithEndpoints(c *config.Config) *config.Config {
 		return c // NewSetup reports it.
 	}
 	c.StandIns = true
-	for _, p := range provider.Native {
+	for _, p := range registry.Native {
 		if _, err := declared.Routes(&bridge.Endpoint{Name: p.Name, Provider: p}); err != nil {
 			continue
 		}
@@ -39,6 +39,11 @@ func WithEndpoints(c *config.Config) *config.Config {
 		})
 	}
 	return c
+}
+
+// Setup is WithEndpoints, for a command that has found that it is talking to dev.
+func Setup(setup *config.Setup) (*config.Setup, error) {
+	return config.NewSetup(WithEndpoints(setup.Config))
 }
 
 // Source is a configuration moved onto embedded servers and loopback, so
@@ -60,7 +65,7 @@ func (d Source) Load() (*config.Config, error) {
 	if c.Admin.Listen, err = Loopback(c.Admin.Listen); err != nil {
 		return nil, fmt.Errorf("admin.listen: %w", err)
 	}
-	c.Kafka.Options, c.Kafka.CreateTopics = kafka.Options{Brokers: d.Servers.Brokers()}, true
+	c.Kafka.Options, c.Kafka.CreateTopics = kafkaconfig.Options{Brokers: d.Servers.Brokers()}, true
 	c.Redis = config.Default().Redis
 	c.Redis.URL = secret.Value(d.Servers.RedisURL())
 	c.Shutdown.Drain = 0

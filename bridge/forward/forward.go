@@ -5,21 +5,18 @@ package forward
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"regexp"
-	"sync/atomic"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/consumer"
-	"github.com/hookbus/hookbus/bridge/internal/apiclient"
-	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -41,8 +38,7 @@ type Forwarder struct {
 	log     *slog.Logger
 	monitor consumer.Monitor
 	metrics *metrics
-	// down is set from a failure to connect until the next connection.
-	down atomic.Bool
+	health
 }
 
 // New returns a forwarder to the service at target.
@@ -72,35 +68,23 @@ func (f *Forwarder) Run(ctx context.Context, config consumer.Config) error {
 	return err
 }
 
-// Handle is the consumer.Handler. It waits for as long as the service cannot be
-// reached: that is no fault of the event's, and must not make it a dead letter.
+// Handle is the consumer.Handler.
 func (f *Forwarder) Handle(ctx context.Context, event consumer.Event) error {
-	body := marked(&event)
-	for wait := (pause.Backoff{Next: 100 * time.Millisecond, Max: 2 * time.Second}); ; {
-		// A request is not abandoned at a shutdown or a rebalance, or the service
-		// could still be at work on it when the next member sends the event.
-		connected, err := f.post(context.WithoutCancel(ctx), &event, body)
-		f.noteConnection(connected, err)
-		if connected {
-			if f.Observe != nil {
-				f.Observe(&event, err)
-			}
-			return err
-		}
-		if !wait.Wait(ctx) {
-			return err
-		}
+	f.awaitResume(ctx)
+	// A request is not abandoned at a shutdown or a rebalance, or the service
+	// could still be at work on it when the next member sends the event.
+	held, err := consumer.Hold(ctx)
+	if err != nil {
+		return err
 	}
-}
-
-func (f *Forwarder) noteConnection(connected bool, err error) {
-	switch {
-	case !f.down.CompareAndSwap(connected, !connected):
-	case connected:
-		f.log.Info("the service is reachable again", "url", f.URL())
-	default:
-		f.log.Error("the service is unreachable; events wait for it", "url", f.URL(), "error", err)
+	response, err := f.post(held, &event) //nolint:bodyclose // post has closed it.
+	if held.Err() == nil {
+		err = f.judge(response, err)
 	}
+	if f.Observe != nil && response != nil {
+		f.Observe(&event, err)
+	}
+	return cmp.Or(err, held.Err())
 }
 
 // marked returns the record's own bytes with the marks that are true put first.
@@ -132,16 +116,12 @@ func Marks(event *consumer.Event) (names []string) {
 
 var traceParent = regexp.MustCompile(`^[0-9a-f-]+$`)
 
-// post makes one request. It reports whether it got as far as a connection.
-func (f *Forwarder) post(ctx context.Context, event *consumer.Event, body []byte) (connected bool, err error) {
-	var gotConn atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { gotConn.Store(false) }, // After an idle connection turned out to be closed.
-		GotConn: func(httptrace.GotConnInfo) { gotConn.Store(true) },
-	})
+// post makes one request, and returns its answer with the body read.
+func (f *Forwarder) post(ctx context.Context, event *consumer.Event) (*http.Response, error) {
+	body := marked(event)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.url.String(), bytes.NewReader(body))
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", schema.ContentType+"; charset=utf-8")
 	request.Header.Set("User-Agent", "hookbus")
@@ -154,26 +134,10 @@ func (f *Forwarder) post(ctx context.Context, event *consumer.Event, body []byte
 	response, err := f.client.Do(request)
 	if err != nil {
 		f.metrics.observe(0, time.Since(began))
-		return gotConn.Load(), fmt.Errorf("the service did not answer: %w", errors.Unwrap(err)) // Its wrapper quotes the URL.
+		return nil, fmt.Errorf("the service did not answer: %w", errors.Unwrap(err)) // Its wrapper quotes the URL.
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxReply) // The status is the whole answer.
 	f.metrics.observe(response.StatusCode, time.Since(began))
-	return true, refusal(response)
-}
-
-// refusal is nil for a 2xx. It quotes nothing of the reply, which could put
-// payment data in the log.
-func refusal(response *http.Response) error {
-	if response.StatusCode/100 == 2 {
-		return nil
-	}
-	err := fmt.Errorf("the service answered %d", response.StatusCode)
-	if response.StatusCode/100 == 3 {
-		err = fmt.Errorf("%w, and redirects are not followed", err)
-	}
-	if delay := apiclient.RetryAfter(response.Header); delay > 0 {
-		return consumer.RetryAfter(err, delay)
-	}
-	return err
+	return response, nil
 }

@@ -115,25 +115,63 @@ func TestARequestInFlightOutlastsAShutdown(t *testing.T) {
 	require.NoError(t, forwarderTo(t, patient, func(http.ResponseWriter, *http.Request) { shutDown() }).Handle(ctx, event))
 }
 
-func TestAServiceThatIsDownIsWaitedFor(t *testing.T) {
+func TestOnlyWhatAProxyCouldAnswerMeansThatTheServiceIsDown(t *testing.T) {
+	unavailable := reflect.TypeOf(consumer.Unavailable(nil))
+	for status, down := range map[int]bool{400: false, 500: false, 429: true, 502: true, 503: true, 504: true} {
+		f := forwarderTo(t, patient, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		err := f.Handle(t.Context(), event)
+		require.Equal(t, []bool{down, down}, []bool{reflect.TypeOf(err) == unavailable, f.down.Load()}, status)
+	}
+
 	address := servers.FreeAddress()
 	f, err := New("http://"+address, patient, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
-	require.ErrorContains(t, f.Handle(ended, event), "connection refused")
-	require.True(t, f.down.Load())
+	err = f.Handle(t.Context(), event)
+	require.ErrorContains(t, err, "connection refused")
+	require.Equal(t, []any{unavailable, true}, []any{reflect.TypeOf(err), f.down.Load()})
 
-	f.down.Store(false)
-	result := make(chan error)
-	go func() { result <- f.Handle(t.Context(), event) }()
-	require.Eventually(t, f.down.Load, time.Minute, time.Millisecond)
 	listener, err := net.Listen("tcp", address)
 	require.NoError(t, err)
 	defer listener.Close()
 	go func() { _ = http.Serve(listener, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})) }()
-	require.NoError(t, <-result)
+	require.NoError(t, f.Handle(t.Context(), event))
 	require.False(t, f.down.Load())
+}
+
+// answers is a service that needs no connection, so that time can be simulated.
+type answers func() *http.Response
+
+func (a answers) RoundTrip(*http.Request) (*http.Response, error) { return a(), nil }
+
+func TestRetryAfterPausesEveryRequest(t *testing.T) {
+	for status, want := range map[int]time.Duration{429: 7 * time.Second, 503: 7 * time.Second, 500: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			f, err := New("http://service.example", patient, slog.New(slog.DiscardHandler))
+			require.NoError(t, err)
+			began, asked := time.Now(), time.Now()
+			f.client = &http.Client{Transport: answers(func() *http.Response {
+				asked = time.Now()
+				return &http.Response{StatusCode: status, Header: http.Header{"Retry-After": {"7"}}, Body: http.NoBody}
+			})}
+			require.Error(t, f.Handle(t.Context(), event))
+			require.Error(t, f.Handle(t.Context(), consumer.Event{Value: []byte("{}")}))
+			require.Equal(t, want, asked.Sub(began), status)
+		})
+	}
+}
+
+func TestOnlyAConfiguredProxyIsUsed(t *testing.T) {
+	direct, _, err := patient.open()
+	require.NoError(t, err)
+	require.Nil(t, direct.Transport.(*http.Transport).Proxy)
+
+	var asked string
+	proxy := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { asked = r.RequestURI }))
+	defer proxy.Close()
+	f, err := New("http://service.example/events", Options{Timeout: time.Minute, Proxy: secret.Value(proxy.URL)}, slog.New(slog.DiscardHandler))
+	require.NoError(t, err)
+	require.NoError(t, f.Handle(t.Context(), event))
+	require.Equal(t, "http://service.example/events", asked)
 }
 
 func TestBadSettingsAreRefused(t *testing.T) {

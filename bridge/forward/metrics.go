@@ -42,7 +42,7 @@ var (
 	eventsMetric   = describe("events_total", "Records that were settled, by outcome.", "outcome")
 	failuresMetric = describe("failures_total", "Failed attempts at an event.")
 	kafkaMetric    = describe("kafka_up", "Whether this is a member of the group and Kafka answers.")
-	serviceMetric  = describe("service_up", "0 from a failure to connect to the service until the next connection.")
+	serviceMetric  = describe("service_up", "0 while requests fail in transport or with 429, 502, 503 or 504, and none gets another answer.")
 	missingMetric  = describe("missing_topics", "Topics to read that do not exist.")
 	lagMetric      = describe("lag", "Records from the first unfinished one to the end of the partition.", "topic", "partition")
 	retryingMetric = describe("retrying", "Events that have failed and are being tried again.", "topic", "partition")

@@ -1,8 +1,6 @@
 package forward
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -11,6 +9,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
@@ -23,9 +22,11 @@ type Options struct {
 	// Timeout is how long the service has to answer.
 	Timeout time.Duration    `mapstructure:"timeout"`
 	TLS     tlsconfig.Client `mapstructure:"tls"`
+	// Proxy is the URL of one to go through. The environment's is never used, as the service is usually internal.
+	Proxy secret.Value `mapstructure:"proxy"`
 }
 
-// Validate returns an error that begins with the key at fault.
+// Validate returns an error that has the key at fault.
 func (o Options) Validate() error {
 	_, _, err := o.open()
 	return err
@@ -33,13 +34,22 @@ func (o Options) Validate() error {
 
 func (o Options) open() (*http.Client, signer, error) {
 	if o.Timeout <= 0 {
-		return nil, nil, errors.New("timeout: must be above zero")
+		return nil, nil, mistake.New("timeout", "must be above zero")
 	}
 	client, err := o.TLS.HTTP(o.Timeout)
 	if err != nil {
-		return nil, nil, fmt.Errorf("tls.%w", err)
+		return nil, nil, mistake.At("tls", err)
 	}
 	transport := client.Transport.(*http.Transport)
+	if transport.Proxy = nil; o.Proxy != "" {
+		proxy, err := url.Parse(string(o.Proxy))
+		if err != nil || proxy.Hostname() == "" {
+			return nil, nil, mistake.New("proxy", "give its whole URL, such as http://proxy.example.com:3128")
+		}
+		transport.Proxy = http.ProxyURL(proxy)
+	}
+	// A dead HTTP/2 connection would otherwise take every request.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: o.Timeout / 2, PingTimeout: o.Timeout / 2}
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096 // Every connection that was needed once is kept.
 	transport.MaxResponseHeaderBytes, transport.DisableCompression = maxReply, true
 	transport.WriteBufferSize = 16 << 10 // One write for a usual event.
@@ -62,11 +72,11 @@ func newSigner(secrets []secret.Value) (s signer, err error) {
 		}
 		key, err := secretFormat.Secret(string(value))
 		if err != nil || len(key) < minSecret {
-			return nil, fmt.Errorf("secrets[%d]: give whsec_ and at least 24 random bytes in base64, as from: echo whsec_$(openssl rand -base64 32)", i)
+			return nil, mistake.New(mistake.Index("secrets", i), "give whsec_ and at least 24 random bytes in base64, as from: echo whsec_$(openssl rand -base64 32)")
 		}
 		webhook, err := standardwebhooks.NewWebhookRaw(key)
 		if err != nil {
-			return nil, fmt.Errorf("secrets[%d]: %w", i, err)
+			return nil, mistake.At(mistake.Index("secrets", i), err)
 		}
 		s = append(s, webhook)
 	}

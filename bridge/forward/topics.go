@@ -11,8 +11,8 @@ import (
 
 // ChooseTopics gives the topics in config their whole names, and has the group
 // remember events for as long as those topics keep them.
-func ChooseTopics(config *consumer.Config, declared topics.Set) (err error) {
-	if config.Topics, err = declared.Choose(config.Topics); err != nil {
+func ChooseTopics(config *consumer.Config, declared topics.Set, existing topics.Existing) (err error) {
+	if config.Topics, err = existing.Choose(config.Topics); err != nil {
 		return err
 	}
 	for _, topic := range declared {
@@ -23,11 +23,11 @@ func ChooseTopics(config *consumer.Config, declared topics.Set) (err error) {
 	if config.DeadLetterTopic == "" {
 		return nil
 	}
-	chosen, err := declared.Choose([]string{config.DeadLetterTopic})
+	chosen, err := existing.Choose([]string{config.DeadLetterTopic})
 	if err != nil {
 		return err
 	}
-	if config.DeadLetterTopic = chosen[0]; slices.Contains(declared.Routed().Names(), config.DeadLetterTopic) {
+	if config.DeadLetterTopic = chosen[0]; existing.Routed(config.DeadLetterTopic) {
 		return fmt.Errorf("--dead-letter-topic: the bridge publishes to %s; give a topic of the group's own", config.DeadLetterTopic)
 	}
 	return nil

@@ -2,15 +2,34 @@ package kafka
 
 import "strings"
 
-// topicIDLabel begins a commit's metadata. Kafka stores it, so it can never change.
-const topicIDLabel = "topic-id="
+// The labels in a commit's metadata. Kafka stores them, so they can never change.
+// Version 1 has only the second.
+const (
+	clusterLabel = "cluster-id="
+	topicLabel   = "topic-id="
+)
 
-// CommitMetadata names the topic that an offset belongs to, by its id in hexadecimal.
-func CommitMetadata(topicID string) string { return topicIDLabel + topicID }
+// TopicIdentity tells a topic from any other of its name.
+type TopicIdentity struct {
+	ClusterID string
+	TopicID   TopicID
+}
 
-// NamesAnotherTopic reports whether a commit was made for an earlier topic of the
-// same name. One that names no topic, as those of other clients and of tools do not, is believed.
-func NamesAnotherTopic(metadata, topicID string) bool {
-	id, labelled := strings.CutPrefix(metadata, topicIDLabel)
-	return labelled && id != "" && id != topicID
+// CommitMetadata returns the text to commit with an offset.
+func (t TopicIdentity) CommitMetadata() string {
+	return clusterLabel + t.ClusterID + " " + topicLabel + t.TopicID.Stored()
+}
+
+// Replaces reports whether a commit was made for an earlier topic of the same name. One that
+// names no topic, as those of other clients and of tools do not, is believed. So is one that was
+// mirrored: it names another cluster or, in version 1, lacks the leader epoch that the library gives.
+func (t TopicIdentity) Replaces(metadata string, leaderEpoch int32) bool {
+	cluster, topic, _ := strings.Cut(metadata, topicLabel)
+	if topic == "" || topic == t.TopicID.Stored() {
+		return false
+	}
+	if cluster == "" {
+		return leaderEpoch >= 0
+	}
+	return cluster == clusterLabel+t.ClusterID+" "
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
 
+// ErrTokenRefused is the firm no of an issuer of tokens.
+var ErrTokenRefused = errors.New("token_url refused the request; check client_id, client_secret and scope")
+
 // ErrorOf returns the error that a Kafka error code stands for, or nil for 0.
 func ErrorOf(code int16) error {
 	if code == 0 {
@@ -30,7 +33,7 @@ func Temporary(err error) bool {
 		return refusal.Retriable
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return !untrusted && !errors.Is(err, errClientRefused)
+	return !untrusted && !errors.Is(err, ErrTokenRefused)
 }
 
 // Retry repeats a read for about three seconds while it fails in a way that

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -18,13 +19,21 @@ func MetadataRequest(topics []string) *kmsg.MetadataRequest {
 	return request
 }
 
-// TopicID spells a topic's id as Kafka's tools do. It is empty for a broker
-// that gives none, as those before Kafka 2.8.
-func TopicID(id [16]byte) string {
-	if id == [16]byte{} {
+// TopicID tells a topic from an earlier one of the same name. It is zero for a
+// broker that gives none, as those before Kafka 2.8.
+type TopicID [16]byte
+
+// String spells the id as Kafka's tools do, and a zero one as "".
+func (id TopicID) String() string { return id.spell(base64.RawURLEncoding.EncodeToString) }
+
+// Stored spells it as commits and the consumer's Redis keys have it, which can never change.
+func (id TopicID) Stored() string { return id.spell(hex.EncodeToString) }
+
+func (id TopicID) spell(encode func([]byte) string) string {
+	if id == (TopicID{}) {
 		return ""
 	}
-	return base64.RawURLEncoding.EncodeToString(id[:])
+	return encode(id[:])
 }
 
 // Text returns a string that the protocol may leave out, or "".

@@ -1,54 +1,126 @@
-// Package provider lists the senders of webhooks that hookbus knows.
+// Package provider says what a sender of webhooks is: how it signs, which events it
+// has, and how a body becomes an envelope's attributes. Its subpackages are the senders.
 package provider
 
 import (
-	"fmt"
+	"iter"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/hookbus/hookbus/bridge"
-	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
-	"github.com/hookbus/hookbus/bridge/provider/declared"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/schema"
 )
 
-// List is providers with distinct names.
-type List []*bridge.Provider
-
-var (
-	// Native lists the providers that are written in Go, as they need more than a declaration can say.
-	Native = List{yuno.Provider, paylead.Provider}
-	// BuiltIn adds the declarations that come with hookbus.
-	BuiltIn = slices.Concat(Native, declared.BuiltIn())
+// The families that no provider lists.
+const (
+	// FamilyOther takes the events of families that are new or deprecated.
+	FamilyOther = "other"
+	// FamilyQuarantine takes the bodies that are not understood.
+	FamilyQuarantine = "quarantine"
 )
 
-// Named looks a provider up by name, in any letter case.
-func (l List) Named(name string) (*bridge.Provider, error) {
-	var names []string
-	for _, provider := range l {
-		if strings.EqualFold(provider.Name, name) {
-			return provider, nil
+// Provider is all that is known of one sender of webhooks, whether it is written in Go or declared.
+type Provider struct {
+	Name string
+	// Declaration is the YAML that the provider was compiled from, if it was.
+	Declaration string
+
+	// Signatures lists the ways in which the provider signs.
+	Signatures []signature.Scheme
+	// SharedKey is nil where each customer has a secret or a key of its own.
+	SharedKey *SharedKey
+	// Handshake is nil where the provider has none.
+	Handshake *Handshake
+	// Reply is the text of a 200, where the provider expects a particular one.
+	Reply string
+	// Retries is the time from a delivery's first attempt to its last.
+	Retries time.Duration
+	// Varying is the member that changes between attempts, such as a counter. It is nil where none does.
+	Varying jsonpass.Path
+	// MinBody is the least body limit that the provider needs.
+	MinBody int
+
+	// Families sorts events by their names. The first row that matches counts.
+	Families []Family
+	// Batch is nil where a body is one event.
+	Batch *Batch
+	// Headers lists those that Read needs. It finds them in the event's Headers.
+	Headers []signature.Header
+	// Read recognises the event in a body, and fills in the attributes that come
+	// from the payload: Time stays zero if the payload has none, and ID is the
+	// provider's own id for the event, if it has one. It returns the event's name
+	// in lower case, or "" if the body has none.
+	Read func(body jsonpass.Value, event *Draft) (name string)
+	// AppendIdentity appends bytes that are the same for two deliveries exactly
+	// when they are the same event. Event ids depend on them.
+	AppendIdentity func(dst []byte, name string, body jsonpass.Value, event *Draft) []byte
+	// Minimal has the paths that the redaction preset keeps, besides the values that Read marks.
+	Minimal []jsonpass.Path
+	// Marked has, as a topic's redaction would spell them, the paths at which Read may mark a value.
+	Marked []jsonpass.Path
+
+	// Catalog lists the events of which there are samples.
+	Catalog []EventType
+	// Sample makes a realistic request for an event of the catalog.
+	Sample func(Sample) Request
+	// Scenarios has the lifecycles that `send` can play, by name.
+	Scenarios map[string][]Sample
+}
+
+// SharedKey describes a provider that signs for all its customers with one key. A
+// signature then shows only that the event is some customer's.
+type SharedKey struct {
+	// TestAccounts are those of the made-up events with which the provider tests a URL.
+	TestAccounts []string
+}
+
+// Batch says how a provider puts several events in one body.
+type Batch struct {
+	jsonpass.Each
+	// Outer lists the values around the items that each of them keeps.
+	Outer []jsonpass.Path
+}
+
+// Payloads yields the items of a body or, where there is no Batch, the body itself.
+func (b *Batch) Payloads(body jsonpass.Value) iter.Seq[jsonpass.Value] {
+	if b == nil {
+		return slices.Values([]jsonpass.Value{body})
+	}
+	return b.Items(body)
+}
+
+// Family is a row of the table that sorts events into families. Several rows may share a name.
+type Family struct {
+	Name string
+	// Types has patterns for schema.MatchName.
+	Types []string
+}
+
+// Takes reports whether the row is for the event with a name.
+func (f *Family) Takes(name string) bool {
+	return slices.ContainsFunc(f.Types, func(pattern string) bool { return schema.MatchName(pattern, name) })
+}
+
+// FamilyOf returns the family of the event with a name.
+func (p *Provider) FamilyOf(name string) string {
+	for i := range p.Families {
+		if p.Families[i].Takes(name) {
+			return p.Families[i].Name
 		}
-		names = append(names, provider.Name)
 	}
-	if nearest, slip := yamlfile.Nearest(strings.ToLower(name), names); slip {
-		return nil, fmt.Errorf("unknown provider %q; did you mean %s?", name, nearest)
-	}
-	return nil, fmt.Errorf("unknown provider %q; use one of %s, or declare it in a file listed under providers", name, strings.Join(names, ", "))
+	return FamilyOther
 }
 
-// With returns the list with a user's declaration. It takes the place of a built-in
-// one of that name, so that neither a correction nor an upgrade has to wait for the other.
-func (l List) With(own *bridge.Provider) (List, error) {
-	i := slices.IndexFunc(l, func(p *bridge.Provider) bool { return p.Name == own.Name })
-	switch {
-	case i < 0:
-		return append(slices.Clip(l), own), nil
-	case slices.Contains(Native, l[i]):
-		return l, fmt.Errorf("name: %s is written in Go and cannot be replaced; choose another name", own.Name)
-	case !slices.Contains(BuiltIn, l[i]):
-		return l, fmt.Errorf("name: another file declares %s too; keep one, or rename it", own.Name)
+// FamilyNames lists each family once, FamilyOther last.
+func (p *Provider) FamilyNames() (names []string) {
+	for _, family := range p.Families {
+		if family.Name != FamilyOther && !slices.Contains(names, family.Name) {
+			names = append(names, family.Name)
+		}
 	}
-	return slices.Replace(slices.Clone(l), i, i+1, own), nil
+	return append(names, FamilyOther)
 }
+
+// RetryWindow is for how long after its first attempt a body is taken for a retry.
+func (p *Provider) RetryWindow() time.Duration { return p.Retries + schema.RetryGrace }

@@ -3,13 +3,13 @@ package receiver
 import (
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/admission"
 	"github.com/hookbus/hookbus/bridge/internal/buffers"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
@@ -64,28 +64,28 @@ func (l Limits) connections(descriptors int) int {
 
 func (l Limits) validate() error {
 	var mistakes []error
-	require := func(met bool, mistake string) {
+	require := func(met bool, key, format string, args ...any) {
 		if !met {
-			mistakes = append(mistakes, errors.New("limits."+mistake))
+			mistakes = append(mistakes, mistake.New("limits."+key, format, args...))
 		}
 	}
-	require(l.Body >= 1<<10 && l.Body <= 64<<20, "body: must be from 1KiB to 64MiB")
+	require(l.Body >= 1<<10 && l.Body <= 64<<20, "body", "must be from 1KiB to 64MiB")
 	if mistakes == nil {
 		least := yamlfile.Size(4 * buffers.Size(int(l.Body)))
-		require(l.InFlight >= least, fmt.Sprintf("in_flight: must be at least %s for bodies of %s", least, l.Body))
+		require(l.InFlight >= least, "in_flight", "must be at least %s for bodies of %s", least, l.Body)
 	}
-	require(l.Connections >= 1 && l.Connections <= 1<<16, "connections: must be from 1 to 65536")
-	require(l.HeaderTimeout > 0, "header_timeout: must be above zero")
-	require(l.BodyTimeout > 0, "body_timeout: must be above zero")
-	require(l.IdleTimeout > 0, "idle_timeout: must be above zero")
+	require(l.Connections >= 1 && l.Connections <= 1<<16, "connections", "must be from 1 to 65536")
+	require(l.HeaderTimeout > 0, "header_timeout", "must be above zero")
+	require(l.BodyTimeout > 0, "body_timeout", "must be above zero")
+	require(l.IdleTimeout > 0, "idle_timeout", "must be above zero")
 	return errors.Join(mistakes...)
 }
 
-// Settings validates the options. The error joins all the mistakes, each beginning with its key.
+// Settings validates the options. The error joins all the mistakes, each with its key.
 func (o Options) Settings(endpoints bridge.Endpoints, askForCertificate bool) (*Settings, error) {
 	proxies, badProxies := auth.ParseRanges(o.TrustedProxies)
 	server, badTLS := o.serverTLS(askForCertificate)
-	if err := errors.Join(o.Limits.validate(), yamlfile.At("trusted_proxies", badProxies), badTLS); err != nil {
+	if err := errors.Join(o.Limits.validate(), mistake.At("trusted_proxies", badProxies), badTLS); err != nil {
 		return nil, err
 	}
 	return &Settings{Endpoints: endpoints, TLS: server, proxies: proxies}, nil
@@ -96,14 +96,14 @@ func (o Options) serverTLS(askForCertificate bool) (server *tls.Config, err erro
 	certificates, err := o.TLS.Certificates()
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("tls.%w", err)
+		return nil, mistake.At("tls", err)
 	case certificates != nil:
 		server = &tls.Config{MinVersion: tls.VersionTLS12, Certificates: certificates}
 		if askForCertificate {
 			server.ClientAuth = tls.RequestClientCert
 		}
 	case askForCertificate:
-		return nil, errors.New("tls: an endpoint uses mtls, so hookbus must end TLS itself; set tls.cert and tls.key")
+		return nil, mistake.New("tls", "an endpoint uses mtls, so hookbus must end TLS itself; set tls.cert and tls.key")
 	}
 	return server, nil
 }

@@ -24,7 +24,11 @@ import (
 const Prefix = "/webhooks/"
 
 // SandboxHeader is in the answer to any method but POST, where made-up events do no harm.
-const SandboxHeader = "Hookbus-Sandbox"
+// Its value is SandboxDev from `hookbus dev`, and otherwise "true".
+const (
+	SandboxHeader = "Hookbus-Sandbox"
+	SandboxDev    = "dev"
+)
 
 var errNoEndpoint = &bridge.Rejection{Reason: "unknown_endpoint", Detail: "the path is no endpoint"}
 
@@ -129,7 +133,9 @@ func (r *Receiver) receive(w http.ResponseWriter, httpRequest *http.Request) {
 	settings := r.settings.Load()
 	endpoint := settings.Endpoints[endpointName(httpRequest.URL.Path)]
 	if httpRequest.Method != http.MethodPost {
-		if r.Dev || endpoint != nil && endpoint.Environment == schema.EnvironmentSandbox {
+		if r.Dev {
+			w.Header().Set(SandboxHeader, SandboxDev)
+		} else if endpoint != nil && endpoint.Environment == schema.EnvironmentSandbox {
 			w.Header().Set(SandboxHeader, "true")
 		}
 		w.Header().Set("Allow", http.MethodPost)

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 )
@@ -42,8 +43,8 @@ type Buffer struct {
 
 // OpenBuffer asks Kafka which cluster it is. Without an answer, the buffer goes by
 // what the replicas have found at the same addresses.
-func OpenBuffer(ctx context.Context, setup *config.Setup, redis dedupe.Redis) (Buffer, error) {
-	client, err := redis.Client()
+func OpenBuffer(ctx context.Context, setup *config.Setup, options redis.Options) (Buffer, error) {
+	client, err := options.Client()
 	if err != nil {
 		return Buffer{}, err
 	}
@@ -72,7 +73,7 @@ func (s *Server) identify(setup *config.Setup, plan *admin.Plan) {
 
 // reconnectRedis puts new settings in force. If they are another server's, the buffer
 // keeps a connection to the old one, to publish what is left there.
-func (s *Server) reconnectRedis(old, next dedupe.Redis) error {
+func (s *Server) reconnectRedis(old, next redis.Options) error {
 	if old.Address() != next.Address() {
 		client, err := old.Client()
 		if err != nil {
@@ -80,5 +81,5 @@ func (s *Server) reconnectRedis(old, next dedupe.Redis) error {
 		}
 		s.buffer.LeaveRedis(client, old.Address())
 	}
-	return s.store.Reconnect(next)
+	return s.redis.Reconnect(next)
 }

@@ -2,9 +2,12 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hookbus/hookbus/bridge/redis"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
@@ -21,6 +24,7 @@ type Core struct {
 	log       *slog.Logger
 	setup     atomic.Pointer[config.Setup]
 	publisher *produce.Publisher
+	redis     *redis.Connection
 	store     *dedupe.Store
 	topicChecks
 }
@@ -28,18 +32,18 @@ type Core struct {
 // NewCore returns a core, which connects on first use.
 func NewCore(setup *config.Setup, log *slog.Logger, observer bridge.Observer) (*Core, error) {
 	c := setup.Config
-	redis := c.Redis
-	redis.Timeout = min(redis.Timeout, c.Kafka.Timeout/4) // A slow Redis must leave time to publish.
-	store, err := dedupe.New(redis, c.Dedupe, observer)
+	options := c.Redis
+	options.Timeout = min(options.Timeout, c.Kafka.Timeout/4) // A slow Redis must leave time to publish.
+	connection, err := options.Open()
 	if err != nil {
 		return nil, err
 	}
 	publisher, err := produce.New(setup.Kafka, setup.Compression, observer)
 	if err != nil {
-		store.Close()
-		return nil, err
+		return nil, errors.Join(err, connection.Close())
 	}
-	core := &Core{log: log, publisher: publisher, store: store, Pipeline: &bridge.Pipeline{
+	store := dedupe.New(connection, c.Dedupe, observer)
+	core := &Core{log: log, publisher: publisher, redis: connection, store: store, Pipeline: &bridge.Pipeline{
 		Dedupe: store, Publisher: publisher, Observer: observer,
 		Timeout: c.Kafka.Timeout, Window: c.Dedupe.Window, MaxWaiting: c.Limits.MaxWaiting(),
 	}}
@@ -80,6 +84,7 @@ func StartPipeline(ctx context.Context, setup *config.Setup) (_ *bridge.Pipeline
 
 // Close releases the connections.
 func (c *Core) Close() {
-	c.store.Close()
+	c.store.Flush()
+	_ = c.redis.Close() // Nothing is left to lose.
 	c.publisher.Close()
 }

@@ -80,7 +80,7 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 	if options.DroppedLines != nil {
 		s.telemetry.CountDroppedLines(options.DroppedLines)
 	}
-	s.buffer = newBuffer(setup, s.store.Client, nil)
+	s.buffer = newBuffer(setup, s.redis.Client, nil)
 	s.Pipeline.Buffer, s.checked = s.buffer, s.identify
 	s.publisher.FailFast(c.Kafka.Timeout, s.buffer.Working)
 	s.addConsole()

@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
@@ -134,7 +135,7 @@ func (c *Core) provisionCurrent(ctx context.Context) error {
 
 // awaitTopics provisions until Kafka answers. It fails if the answer is no.
 func (c *Core) awaitTopics(ctx context.Context) error {
-	if err := c.setup.Load().Config.Redis.Refuses(ctx); errors.Is(err, dedupe.ErrClusterNode) {
+	if err := c.setup.Load().Config.Redis.Refuses(ctx); errors.Is(err, redis.ErrClusterNode) {
 		return err
 	}
 	for {

@@ -49,7 +49,7 @@ func (l *deliveryLog) refused(report *bridge.Report) {
 	if report.Endpoint == nil {
 		endpoint = slog.String("path", clip(report.HTTP.URL.Path, 80))
 	}
-	l.unauthenticated.Warn("request turned away", endpoint, slog.String("outcome", string(report.Outcome())),
+	l.unauthenticated.Warn("request rejected before authentication", endpoint, slog.String("outcome", string(report.Outcome())),
 		slog.String("reason", report.Err.Error()), slog.Any("client", report.ClientIP))
 }
 

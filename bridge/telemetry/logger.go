@@ -6,6 +6,8 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 // LogOptions configures the log.
@@ -16,7 +18,7 @@ type LogOptions struct {
 	Format string `mapstructure:"format"`
 }
 
-// Validate returns an error that begins with the key at fault.
+// Validate returns an error that has the key at fault.
 func (o LogOptions) Validate() error {
 	_, err := o.handler(io.Discard)
 	return err
@@ -41,7 +43,7 @@ func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	var level slog.Level
 	var err error
 	if level.UnmarshalText([]byte(o.Level)) != nil {
-		err = errors.New("level: use debug, info, warn or error")
+		err = mistake.New("level", "use debug, info, warn or error")
 	}
 	switch options := (&slog.HandlerOptions{Level: level}); strings.ToLower(o.Format) {
 	case "json":
@@ -49,7 +51,7 @@ func (o LogOptions) handler(w io.Writer) (slog.Handler, error) {
 	case "text":
 		return slog.NewTextHandler(w, options), err
 	}
-	return nil, errors.Join(err, errors.New("format: use json or text"))
+	return nil, errors.Join(err, mistake.New("format", "use json or text"))
 }
 
 // byLevel gives warnings and errors to a handler of their own.

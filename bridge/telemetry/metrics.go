@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -93,11 +94,11 @@ func (m *Metrics) Expect(endpoints bridge.Endpoints) {
 		m.lastEvent.WithLabelValues(name)
 		m.expectBuffer(name)
 		m.published.WithLabelValues(name, string(schema.DedupeUnchecked))
-		m.deliveries.WithLabelValues(name, bridge.FamilyQuarantine, string(bridge.Quarantined))
+		m.deliveries.WithLabelValues(name, provider.FamilyQuarantine, string(bridge.Quarantined))
 		for _, outcome := range []bridge.Outcome{bridge.Rejected, bridge.TooLarge, bridge.Unavailable} {
 			m.deliveries.WithLabelValues(name, "", string(outcome))
 		}
-		for _, family := range endpoint.Provider.Families() {
+		for _, family := range endpoint.Provider.FamilyNames() {
 			m.deliveries.WithLabelValues(name, family, string(bridge.Published))
 			m.deliveries.WithLabelValues(name, family, string(bridge.Unavailable))
 		}

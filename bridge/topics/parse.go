@@ -3,13 +3,15 @@ package topics
 import (
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // file is a topics.yaml, and what it is read against.
@@ -18,7 +20,7 @@ type file struct {
 	Topics   Set      `mapstructure:"topics"`
 
 	prefix    string
-	providers []*bridge.Provider
+	providers []*provider.Provider
 	endpoints []*bridge.Endpoint
 }
 
@@ -26,31 +28,31 @@ type file struct {
 // may name the families of any of the providers. An endpoint's provider of which
 // it names none gets the topics webhooks.<provider>.<family>.
 //
-// The error joins all the mistakes, each beginning with its key.
-func Parse(data []byte, prefix string, providers []*bridge.Provider, endpoints ...*bridge.Endpoint) (Set, error) {
+// The error joins all the mistakes, each with its key.
+func Parse(data []byte, prefix string, providers []*provider.Provider, endpoints ...*bridge.Endpoint) (Set, error) {
 	settings, err := yamlfile.Read(data)
 	if settings == nil {
 		return nil, err
 	}
 	f := &file{prefix: prefix, providers: providers, endpoints: endpoints}
-	err = yamlfile.Then(err, yamlfile.Decode(settings, f, yamlfile.Trim))
-	if err = yamlfile.Then(err, f.prepare()); err != nil {
+	err = mistake.Then(err, yamlfile.Decode(settings, f, yamlfile.Trim))
+	if err = mistake.Then(err, f.prepare()); err != nil {
 		return nil, err
 	}
 	return f.Topics, f.addDefaultTopics()
 }
 
 func (f *file) prepare() error {
-	mistakes := []error{yamlfile.At("defaults.", f.Defaults.check(Settings{Replication: 100}))}
+	mistakes := []error{mistake.At("defaults", f.Defaults.check(Settings{Replication: 100}))}
 	for i := range f.Topics {
 		topic := &f.Topics[i]
-		mistakes = append(mistakes, yamlfile.At(fmt.Sprintf("topics[%d].", i), errors.Join(
+		mistakes = append(mistakes, mistake.At(mistake.Index("topics", i), errors.Join(
 			f.prepareName(topic, f.Topics[:i]), topic.check(f.Defaults), f.prepareFamilies(topic),
 		)))
 		topic.Settings = topic.or(f.Defaults)
 	}
-	if len(f.Topics.carrying(bridge.FamilyQuarantine)) != 1 {
-		mistakes = append(mistakes, errors.New("topics: exactly one topic must have families: [quarantine]"))
+	if len(f.Topics.carrying(provider.FamilyQuarantine)) != 1 {
+		mistakes = append(mistakes, mistake.New("topics", "exactly one topic must have families: [quarantine]"))
 	}
 	return errors.Join(mistakes...)
 }
@@ -69,15 +71,15 @@ func CheckPrefix(prefix string) error {
 
 func (f *file) prepareName(topic *Topic, earlier Set) error {
 	if topic.Name == "" || !legalName.MatchString(f.prefix+topic.Name) {
-		return fmt.Errorf("name: %q is not a topic name; %s", f.prefix+topic.Name, legalNames)
+		return mistake.New("name", "%q is not a topic name; %s", f.prefix+topic.Name, legalNames)
 	}
 	topic.Name = f.prefix + topic.Name
 	for _, other := range earlier {
 		if other.Name == topic.Name {
-			return fmt.Errorf("name: %s is declared twice; list its families in one entry", topic.Name)
+			return mistake.New("name", "%s is declared twice; list its families in one entry", topic.Name)
 		}
 		if strings.ReplaceAll(other.Name, ".", "_") == strings.ReplaceAll(topic.Name, ".", "_") {
-			return fmt.Errorf("name: Kafka cannot have both %s and %s, which differ only in dots and underscores", other.Name, topic.Name)
+			return mistake.New("name", "Kafka cannot have both %s and %s, which differ only in dots and underscores", other.Name, topic.Name)
 		}
 	}
 	return nil
@@ -85,9 +87,9 @@ func (f *file) prepareName(topic *Topic, earlier Set) error {
 
 // prepareFamilies goes on to the keys that narrow the families only once those are right.
 func (f *file) prepareFamilies(topic *Topic) error {
-	known := []string{bridge.FamilyQuarantine}
+	known := []string{provider.FamilyQuarantine}
 	for _, provider := range f.providers {
-		for _, family := range provider.Families() {
+		for _, family := range provider.FamilyNames() {
 			known = append(known, provider.Name+"."+family)
 		}
 	}
@@ -97,28 +99,28 @@ func (f *file) prepareFamilies(topic *Topic) error {
 		if at := slices.IndexFunc(known, func(name string) bool { return spelling(name) == spelling(family) }); at >= 0 {
 			topic.Families[i] = known[at]
 		} else {
-			mistakes = append(mistakes, fmt.Errorf("families[%d]: %w", i, yamlfile.Unknown("family", family, known)))
+			mistakes = append(mistakes, mistake.At(mistake.Index("families", i), yamlfile.Unknown("family", family, known)))
 		}
 	}
-	narrowed, quarantine := topic.Endpoints != nil || topic.Types != nil, slices.Contains(topic.Families, bridge.FamilyQuarantine)
+	narrowed, quarantine := topic.Endpoints != nil || topic.Types != nil, slices.Contains(topic.Families, provider.FamilyQuarantine)
 	switch {
 	case mistakes != nil:
 		return errors.Join(mistakes...)
 	case len(topic.Families) == 0 && (narrowed || topic.Redact != nil):
-		return errors.New("families: list at least one, such as yuno.payment; endpoints, types and redact apply only to a topic's families")
+		return mistake.New("families", "list at least one, such as yuno.payment; endpoints, types and redact apply only to a topic's families")
 	case quarantine && narrowed:
-		return errors.New("families: the quarantine takes from every endpoint; give it a topic without endpoints and types")
+		return mistake.New("families", "the quarantine takes from every endpoint; give it a topic without endpoints and types")
 	case quarantine && topic.Redact != nil:
-		return errors.New("redact: the quarantine cannot be redacted, as its bodies are not understood; restrict who may read it")
+		return mistake.New("redact", "the quarantine cannot be redacted, as its bodies are not understood; restrict who may read it")
 	}
 	_, err := topic.Redact.filter(nil)
-	err = yamlfile.Then(err, topic.checkPaths(f.providers))
+	err = mistake.Then(err, topic.checkPaths(f.providers))
 	return errors.Join(f.prepareEndpoints(topic), prepareTypes(topic), err)
 }
 
 func (f *file) prepareEndpoints(topic *Topic) error {
 	if topic.Endpoints != nil && len(topic.Endpoints) == 0 {
-		return errors.New("endpoints: list at least one, or remove the key")
+		return mistake.New("endpoints", "list at least one, or remove the key")
 	}
 	var known []string
 	for _, endpoint := range f.endpoints {
@@ -130,9 +132,9 @@ func (f *file) prepareEndpoints(topic *Topic) error {
 		switch at := slices.Index(known, topic.Endpoints[i]); {
 		case known == nil: // The commands that only read topics need no endpoint.
 		case at < 0:
-			mistakes = append(mistakes, fmt.Errorf("endpoints[%d]: %w", i, yamlfile.Unknown("endpoint", name, known)))
-		case !topic.carries(f.endpoints[at].Provider):
-			mistakes = append(mistakes, fmt.Errorf("endpoints[%d]: %s receives from %s, and the topic has no family of that provider", i, name, f.endpoints[at].Provider.Name))
+			mistakes = append(mistakes, mistake.At(mistake.Index("endpoints", i), yamlfile.Unknown("endpoint", name, known)))
+		case !topic.Carries(f.endpoints[at].Provider):
+			mistakes = append(mistakes, mistake.New(mistake.Index("endpoints", i), "%s receives from %s, and the topic has no family of that provider", name, f.endpoints[at].Provider.Name))
 		}
 	}
 	return errors.Join(mistakes...)
@@ -140,14 +142,12 @@ func (f *file) prepareEndpoints(topic *Topic) error {
 
 func prepareTypes(topic *Topic) error {
 	if topic.Types != nil && len(topic.Types) == 0 {
-		return errors.New("types: list at least one, or remove the key")
+		return mistake.New("types", "list at least one, or remove the key")
 	}
 	var mistakes []error
 	for i, pattern := range topic.Types {
 		topic.Types[i] = strings.ToLower(pattern)
-		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
-			mistakes = append(mistakes, fmt.Errorf("types[%d]: write %q as an event type, in which * stands for any text: yuno.payment.*chargeback", i, pattern))
-		}
+		mistakes = append(mistakes, mistake.At(mistake.Index("types", i), schema.Types{pattern}.Check()))
 	}
 	return errors.Join(mistakes...)
 }
@@ -157,14 +157,14 @@ func prepareTypes(topic *Topic) error {
 func (f *file) addDefaultTopics() error {
 	for _, provider := range f.providers {
 		inUse := slices.ContainsFunc(f.endpoints, func(e *bridge.Endpoint) bool { return e.Provider.Name == provider.Name })
-		if !inUse || slices.ContainsFunc(f.Topics, func(t Topic) bool { return t.carries(provider) }) {
+		if !inUse || slices.ContainsFunc(f.Topics, func(t Topic) bool { return t.Carries(provider) }) {
 			continue
 		}
-		for _, family := range provider.Families() {
-			topic := Topic{Name: "webhooks." + provider.Name + "." + strings.ReplaceAll(family, "_", "-"), Families: []string{provider.Name + "." + family}}
+		for _, family := range provider.FamilyNames() {
+			topic := Topic{Name: DefaultName(provider.Name, family), Families: []string{provider.Name + "." + family}}
 			topic.Settings = topic.or(f.Defaults)
 			if f.prepareName(&topic, f.Topics) != nil {
-				return fmt.Errorf("topics: the default topic of %s cannot be named %s; list the families of %s yourself", topic.Families[0], topic.Name, provider.Name)
+				return mistake.New("topics", "the default topic of %s cannot be named %s; list the families of %s yourself", topic.Families[0], topic.Name, provider.Name)
 			}
 			f.Topics = append(f.Topics, topic)
 		}

@@ -1,80 +1,50 @@
 package topics
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
-// paths is a set of paths into payloads, in lower case.
-type paths map[string]bool
+// paths is paths into payloads.
+type paths []jsonpass.Path
 
-// knownPaths returns the paths of the payloads that a topic may get: those of
-// the providers' samples, in today's shape or the older one, and of their presets.
-func (t Topic) knownPaths(providers []*bridge.Provider, older bool) paths {
-	known := paths{}
-	for _, provider := range providers {
-		if !t.carries(provider) {
-			continue
-		}
-		for _, eventType := range t.eventTypes(provider) {
-			sample := bridge.Sample{Name: eventType.Name, Resource: "sample", Time: time.Now(), V1: older}
-			for _, event := range (&bridge.Endpoint{Provider: provider}).SampleEvents(sample) {
-				var data any
-				if json.Unmarshal(event.Data, &data) == nil {
-					known.add("", data)
-				}
-			}
-		}
-		for _, path := range slices.Concat(provider.Minimal, provider.Marked) {
-			known[strings.ToLower(path)] = true
+// knownPaths returns the paths of the payloads that a topic may get, in today's shape or the older one.
+func (t Topic) knownPaths(providers []*provider.Provider, older bool) (known paths) {
+	for _, p := range providers {
+		if t.Carries(p) {
+			known = append(known, p.Paths(t.eventTypes(p), older)...)
 		}
 	}
 	return known
 }
 
-func (p paths) add(prefix string, value any) {
-	switch value := value.(type) {
-	case []any:
-		for _, element := range value {
-			p.add(prefix, element)
-		}
-	case map[string]any:
-		for name, member := range value {
-			path := prefix + strings.ToLower(name) // Dots in it count as nesting, as they do in a filter.
-			p[path] = true
-			p.add(path+".", member)
-		}
-	}
-}
-
 // has reports whether a rule would select any of the paths.
 func (p paths) has(rule string) bool {
-	for path := range p {
-		if covers(rule, path) {
-			return true
-		}
-	}
-	return false
+	path, err := jsonpass.ParsePath(rule)
+	return err == nil && slices.ContainsFunc(p, path.Covers)
 }
 
-// covers reports whether a path is at or below a rule, in which * is any one name.
-func covers(rule, path string) bool {
-	want, have := strings.Split(rule, "."), strings.Split(path, ".")
-	return len(want) <= len(have) && slices.EqualFunc(want, have[:len(want)], func(a, b string) bool { return a == "*" || strings.EqualFold(a, b) })
+// covered reports whether a path is at or below any of some rules.
+func covered(path string, rules []string) bool {
+	return slices.ContainsFunc(rules, paths(jsonpass.Paths(path)).has)
 }
 
 // nearest prefers a path that has the rule's names with more in front of
 // them, as the fewest edits would lead from "email" to "id".
 func (p paths) nearest(rule string) string {
-	all := slices.Sorted(maps.Keys(p))
+	var all []string
+	for _, path := range p {
+		all = append(all, strings.ToLower(path.String()))
+	}
+	slices.Sort(all)
+	all = slices.Compact(all)
 	rule = "." + strings.ToLower(rule)
 	alike := slices.DeleteFunc(slices.Clone(all), func(path string) bool { return !strings.HasSuffix(path, rule) })
 	if len(alike) > 0 {
@@ -86,7 +56,7 @@ func (p paths) nearest(rule string) string {
 
 // checkPaths refuses a path that selects nothing in any known payload. Under drop
 // it would publish what it was meant to remove, and mark the record as redacted.
-func (t Topic) checkPaths(providers []*bridge.Provider) error {
+func (t Topic) checkPaths(providers []*provider.Provider) error {
 	if t.Redact == nil || len(t.Redact.Keep)+len(t.Redact.Drop) == 0 {
 		return nil
 	}
@@ -94,14 +64,14 @@ func (t Topic) checkPaths(providers []*bridge.Provider) error {
 	var mistakes []error
 	check := func(key string, rules []string) {
 		for i, rule := range rules {
-			if known.has(rule) || older.has(rule) || slices.ContainsFunc(t.Redact.AllowUnknown, func(allowed string) bool { return covers(allowed, rule) }) {
+			if known.has(rule) || older.has(rule) || covered(rule, t.Redact.AllowUnknown) {
 				continue
 			}
 			problem := fmt.Sprintf("no known payload of the topic's families has %q", rule)
 			if len(known) > 0 {
 				problem += "; the nearest path is " + known.nearest(rule)
 			}
-			mistakes = append(mistakes, fmt.Errorf("redact.%s[%d]: %s. If yours have it, also list it under redact.allow_unknown", key, i, problem))
+			mistakes = append(mistakes, mistake.New(mistake.Index("redact."+key, i), "%s. If yours have it, also list it under redact.allow_unknown", problem))
 		}
 	}
 	check("keep", t.Redact.Keep)
@@ -111,7 +81,7 @@ func (t Topic) checkPaths(providers []*bridge.Provider) error {
 
 // staleDrops lists the paths that a topic drops from the older shape of a
 // payload, but leaves in today's.
-func (t Topic) staleDrops(providers []*bridge.Provider) (warnings []string) {
+func (t Topic) staleDrops(providers []*provider.Provider) (warnings []string) {
 	if t.Redact == nil || len(t.Redact.Drop) == 0 {
 		return nil
 	}
@@ -120,7 +90,7 @@ func (t Topic) staleDrops(providers []*bridge.Provider) (warnings []string) {
 		if known.has(rule) || !older.has(rule) {
 			continue
 		}
-		if current := known.nearest(rule); !slices.ContainsFunc(t.Redact.Drop, func(other string) bool { return covers(other, current) }) {
+		if current := known.nearest(rule); !covered(current, t.Redact.Drop) {
 			warnings = append(warnings, fmt.Sprintf("topics: %s drops %s, which only V1 payloads have; drop %s too", t.Name, rule, current))
 		}
 	}

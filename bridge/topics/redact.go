@@ -1,11 +1,11 @@
 package topics
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 // Redact says what a topic's copies of a payload hold.
@@ -25,31 +25,34 @@ type Redact struct {
 func (r *Redact) Allowlist() bool { return r != nil && (r.Preset != "" || len(r.Keep) > 0) }
 
 // filter compiles the rules, given the paths of a provider's preset.
-func (r *Redact) filter(minimal []string) (*jsonpass.Filter, error) {
+func (r *Redact) filter(minimal []jsonpass.Path) (*jsonpass.Filter, error) {
 	switch {
 	case r == nil:
 		return nil, nil
 	case r.Preset == "" && r.Keep != nil && len(r.Keep) == 0, r.Preset == "" && len(r.Keep)+len(r.Drop) == 0:
-		return nil, errors.New("redact: set preset: minimal, or list paths under keep or drop")
+		return nil, mistake.New("redact", "set preset: minimal, or list paths under keep or drop")
 	case r.Preset == "":
 		minimal = nil
 	case !strings.EqualFold(r.Preset, "minimal"):
-		return nil, fmt.Errorf("redact.preset: unknown preset %q; use minimal", r.Preset)
+		return nil, mistake.New("redact.preset", "unknown preset %q; use minimal", r.Preset)
 	}
 	filter := new(jsonpass.Filter)
 	if r.Preset != "" {
 		filter.KeepMarked()
 	}
-	for _, list := range []struct {
-		key   string
-		paths []string
-		add   func(string) error
-	}{{"preset", minimal, filter.KeepScalar}, {"keep", r.Keep, filter.Keep}, {"drop", r.Drop, filter.Drop}} {
-		for i, path := range list.paths {
-			if err := list.add(path); err != nil {
-				return nil, fmt.Errorf("redact.%s[%d]: %w", list.key, i, err)
-			}
-		}
+	for _, path := range minimal {
+		filter.KeepScalar(path)
 	}
-	return filter, nil
+	return filter, cmp.Or(addPaths("redact.keep", r.Keep, filter.Keep), addPaths("redact.drop", r.Drop, filter.Drop))
+}
+
+func addPaths(key string, texts []string, add func(jsonpass.Path)) error {
+	for i, text := range texts {
+		path, err := jsonpass.ParsePath(text)
+		if err != nil {
+			return mistake.At(mistake.Index(key, i), err)
+		}
+		add(path)
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/property"
 	"github.com/hookbus/hookbus/bridge/topics"
@@ -69,7 +70,7 @@ func TestAnEventGoesToTheTopicsThatSelectItOrElseWithOther(t *testing.T) {
 			}
 			require.NoError(t, err)
 			accepted++
-			require.Equal(t, []bridge.Route{{Topic: "q"}}, from.Routes(bridge.FamilyQuarantine, "hookbus.quarantined"))
+			require.Equal(t, []bridge.Route{{Topic: "q"}}, from.Routes(provider.FamilyQuarantine, "hookbus.quarantined"))
 			for event, family := range events {
 				want := selecting(family, event)
 				if want == nil {

@@ -3,11 +3,12 @@ package topics
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 // Settings is what Kafka is asked for. A zero field takes the default.
@@ -47,18 +48,18 @@ func (s Settings) or(defaults Settings) Settings {
 func (s Settings) check(defaults Settings) error {
 	var mistakes []error
 	if s.Partitions < 0 || s.Partitions > 10_000 {
-		mistakes = append(mistakes, errors.New("partitions: must be from 1 to 10000"))
+		mistakes = append(mistakes, mistake.New("partitions", "must be from 1 to 10000"))
 	}
 	if s.Replication < 0 || s.Replication > 100 {
-		mistakes = append(mistakes, errors.New("replication: must be from 1 to 100"))
+		mistakes = append(mistakes, mistake.New("replication", "must be from 1 to 100"))
 	} else if most := s.or(defaults).Replication; s.MinInSync < 0 || s.MinInSync > most && most > 0 {
-		mistakes = append(mistakes, fmt.Errorf("min_insync: must be from 1 to the replication, %d", most))
+		mistakes = append(mistakes, mistake.New("min_insync", "must be from 1 to the replication, %d", most))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Extra)) {
 		if reserved[name] != "" {
-			mistakes = append(mistakes, fmt.Errorf("settings.%s: %s", name, reserved[name]))
+			mistakes = append(mistakes, mistake.New("settings."+name, "%s", reserved[name]))
 		} else if !settingName.MatchString(name) {
-			mistakes = append(mistakes, fmt.Errorf("settings: %q is not the name of a Kafka topic setting, such as segment.ms", name))
+			mistakes = append(mistakes, mistake.New("settings", "%q is not the name of a Kafka topic setting, such as segment.ms", name))
 		}
 	}
 	return errors.Join(mistakes...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Topic is one declared topic.
@@ -37,15 +38,23 @@ func (s Set) Names() []string {
 	return names
 }
 
+// Named returns the topic with a name, or the zero Topic.
+func (s Set) Named(name string) (topic Topic) {
+	if i := slices.IndexFunc(s, func(t Topic) bool { return t.Name == name }); i >= 0 {
+		topic = s[i]
+	}
+	return topic
+}
+
 // Routed returns the topics to which the bridge publishes: those with a family.
 func (s Set) Routed() Set { return s.where(func(t Topic) bool { return len(t.Families) > 0 }) }
 
 // Quarantine returns the name of the quarantine topic.
-func (s Set) Quarantine() string { return s.carrying(bridge.FamilyQuarantine)[0].Name }
+func (s Set) Quarantine() string { return s.carrying(provider.FamilyQuarantine)[0].Name }
 
 // WithoutProviders returns the set without the topics of the given providers.
-func (s Set) WithoutProviders(providers ...*bridge.Provider) Set {
-	return s.where(func(t Topic) bool { return !slices.ContainsFunc(providers, t.carries) })
+func (s Set) WithoutProviders(providers ...*provider.Provider) Set {
+	return s.where(func(t Topic) bool { return !slices.ContainsFunc(providers, t.Carries) })
 }
 
 func (s Set) where(test func(Topic) bool) Set {
@@ -56,8 +65,8 @@ func (s Set) carrying(family string) Set {
 	return s.where(func(t Topic) bool { return slices.Contains(t.Families, family) })
 }
 
-// carries reports whether the topic lists any family of a provider.
-func (t Topic) carries(provider *bridge.Provider) bool {
+// Carries reports whether the topic lists any family of a provider.
+func (t Topic) Carries(provider *provider.Provider) bool {
 	return slices.ContainsFunc(t.Families, func(family string) bool { return strings.HasPrefix(family, provider.Name+".") })
 }
 

@@ -8,18 +8,19 @@ import (
 
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 var (
-	acme = &bridge.Provider{Name: "acme-pay", Catalog: []bridge.EventType{{Name: "card.issued", Family: "gift_card"}}}
+	acme = &provider.Provider{Name: "acme-pay", Families: []provider.Family{{Name: "gift_card", Types: []string{"card.*"}}}}
 
-	providers = []*bridge.Provider{yuno.Provider, paylead.Provider, acme}
+	providers = []*provider.Provider{yuno.Provider, paylead.Provider, acme}
 )
 
-func endpoint(name string, provider *bridge.Provider) *bridge.Endpoint {
+func endpoint(name string, provider *provider.Provider) *bridge.Endpoint {
 	return &bridge.Endpoint{Name: name, Provider: provider}
 }
 
@@ -52,7 +53,7 @@ topics:
 	require.Equal(t, map[string]string{"compression.type": "zstd", "segment.ms": "1000"}, set[0].Extra)
 	require.Equal(t, map[string]string{"compression.type": "zstd", "segment.ms": "0600"}, set[1].Extra)
 	require.Equal(t, []string{"q", "dead"}, set.Names())
-	chosen, err := set.Choose(nil)
+	chosen, err := set.In(set.Names(), providers, "").Choose(nil)
 	require.NoError(t, err)
 	require.Equal(t, []string{"q"}, chosen)
 }

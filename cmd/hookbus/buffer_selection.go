@@ -36,6 +36,9 @@ func (c *cli) bufferClient(cmd *cobra.Command, run func(context.Context, *select
 	cmd.Flags().StringVar(&s.from, "from", "", "the events that were left behind under this `name`, instead of the deployment's own")
 	cmd.Flags().StringVar(&s.redisURL, "redis", "", "the `URL` of a Redis that the deployment used before, or file:PATH")
 	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) (err error) {
+		if len(setup.Endpoints) == 0 {
+			return config.ErrNoEndpoints
+		}
 		ctx := cmd.Context()
 		if s.inUse, err = server.OpenBuffer(ctx, setup, setup.Config.Redis); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/hookbus/hookbus/schema"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
@@ -61,16 +61,12 @@ func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 	return err
 }
 
-// client makes cmd a client of the bridge or of its Kafka. With no
-// configuration, what it is given matches a running `hookbus dev`.
+// client makes cmd a client of the bridge or of its Kafka. The default addresses
+// are those of `hookbus dev`.
 func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup) error) *cobra.Command {
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		loaded, err := c.loader(cmd).Load()
-		if err != nil {
-			return err
-		}
-		setup, err := config.NewSetup(dev.WithEndpoints(loaded))
+		setup, err := config.Load(c.loader(cmd))
 		if err != nil {
 			return err
 		}
@@ -103,4 +99,13 @@ func (m *moment) Set(text string) (err error) {
 	m.text = text
 	m.Moment, err = kafka.ParseMoment(text, time.Now())
 	return err
+}
+
+// checkTypes refuses a --type that could never match as it was meant to.
+func checkTypes(cmd *cobra.Command) error {
+	patterns, _ := cmd.Flags().GetStringSlice("type") // A command without the flag has none.
+	if err := schema.Types(patterns).Check(); err != nil {
+		return fmt.Errorf("--type: %w", err)
+	}
+	return nil
 }

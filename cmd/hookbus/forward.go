@@ -15,6 +15,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/bridge/forward"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 type forwardFlags struct {
@@ -43,7 +44,7 @@ func (c *cli) forward() *cobra.Command {
 	flags.IntVar(&f.Concurrency, "concurrency", forward.DefaultConcurrency, "`requests` at once for each partition, all for different resources")
 	flags.DurationVar(&f.Window, "window", time.Second, "how long an event waits for earlier ones to catch up")
 	flags.DurationVar(&f.SessionTimeout, "session-timeout", 30*time.Second, "how long a crashed member keeps its partitions")
-	flags.BoolVar(&f.noRedis, "no-redis", false, "keep the group's memory in this process, which loses it at a restart")
+	flags.BoolVar(&f.noRedis, "no-redis", false, "keep the group's memory in this process, so that a restart leaves late events of unknown order")
 	for _, name := range []string{"group", "topic", "url"} {
 		_ = cmd.MarkFlagRequired(name) // The flags exist.
 	}
@@ -71,7 +72,26 @@ func (f *forwardFlags) resolve(setup *config.Setup) error {
 	}
 	f.Brokers, f.TLS, f.SASL = setup.Kafka.Brokers, setup.Kafka.TLS, setup.Kafka.SASL
 	f.Window = cmp.Or(f.Window, -1) // To the library, zero is the default.
-	return forward.ChooseTopics(&f.Config, setup.Topics)
+	return nil
+}
+
+// chooseTopics asks the cluster what the flags stand for, and waits for it as the library would.
+func (f *forwardFlags) chooseTopics(ctx context.Context, setup *config.Setup, log *slog.Logger) error {
+	for {
+		_, cluster, err := listTopics(ctx, setup)
+		if err == nil {
+			return forward.ChooseTopics(&f.Config, setup.Topics, setup.TopicsIn(cluster))
+		}
+		if !kafka.Temporary(err) {
+			return err
+		}
+		log.Warn("connecting to Kafka", "error", err)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 func (c *cli) runForward(ctx context.Context, f *forwardFlags, setup *config.Setup) error {
@@ -97,6 +117,11 @@ func (c *cli) runForward(ctx context.Context, f *forwardFlags, setup *config.Set
 	defer admin.Close()
 	go func() { _ = admin.Serve(listener) }() // It ends only when closed.
 
+	if err := f.chooseTopics(ctx, setup, log); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		return err
+	}
 	log.Info("forwarding", "group", f.Group, "topics", f.Topics, "url", forwarder.URL(), "admin", listener.Addr().String())
 	return forwarder.Run(ctx, f.Config)
 }

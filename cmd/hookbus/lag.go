@@ -7,22 +7,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
 func (c *cli) lag() *cobra.Command {
-	var topics, groups []string
+	var topics, names []string
 	cmd := &cobra.Command{Use: "lag", Short: "Show how far behind each consumer group is", Args: cobra.NoArgs}
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
-	cmd.Flags().StringSliceVar(&groups, "group", nil, "only these `groups`")
+	cmd.Flags().StringSliceVar(&names, "group", nil, "only these `groups`")
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
-		names, err := c.chooseTopics(setup, reader, topics)
+		chosen, err := chooseTopics(cmd.Context(), setup, reader, topics)
 		if err != nil {
 			return err
 		}
-		lags, err := admin.Groups{Reader: reader}.Lag(cmd.Context(), names, groups...)
+		lags, err := groups.Offsets{Reader: reader}.Lag(cmd.Context(), chosen, names...)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (c *cli) lag() *cobra.Command {
 	})
 }
 
-func lagNotes(lag admin.Lag) string {
+func lagNotes(lag groups.Lag) string {
 	var notes []string
 	if !lag.Committed {
 		notes = append(notes, "has not committed")

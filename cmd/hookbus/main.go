@@ -32,7 +32,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (exitCode
 	understood := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		config.ReadArguments(args)
-		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd))
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd), checkTypes(cmd))
 		understood = err == nil
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev/trial"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -31,8 +31,8 @@ func (c *cli) providers() *cobra.Command {
 		var all []row
 		var rows [][]any
 		for _, p := range setup.Providers {
-			r := row{p.Name, "built in", auth.Needs(p), p.Families()}
-			if !slices.Contains(provider.BuiltIn, p) {
+			r := row{p.Name, "built in", auth.Needs(p), p.FamilyNames()}
+			if !slices.Contains(registry.BuiltIn, p) {
 				r.Origin = "your file"
 			}
 			all, rows = append(all, r), append(rows, []any{r.Name, r.Origin, r.Needs, strings.Join(r.Families, ", ")})
@@ -85,7 +85,7 @@ or a body; the headers of NAME.body are read from NAME.headers, as "dev --captur
 		if cmd.Flags().Changed("secret") && options.Key == "" {
 			return errors.New("--secret is empty, so no signature would be checked; give it a value, or leave it out")
 		}
-		p, err := provider.BuiltIn.Named(args[0])
+		p, err := registry.BuiltIn.Named(args[0])
 		if err != nil {
 			if p, err = config.Declaration(args[0]); err != nil {
 				return err

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev"
+	"github.com/hookbus/hookbus/bridge/dev/embedded"
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
@@ -20,22 +25,41 @@ func (c *cli) kafkaReader(cmd *cobra.Command, run func(cmd *cobra.Command, args 
 	})
 }
 
-// chooseTopics resolves --topic flags. A topic that was named must exist. With
-// no flag, one that is missing does not stand in the way of the others.
-func (c *cli) chooseTopics(setup *config.Setup, reader *read.Reader, flags []string) ([]string, error) {
-	if len(flags) == 0 {
-		told := map[string]bool{}
-		reader.Missing = func(topic string) {
-			if !told[topic] {
-				c.tell("%s does not exist", topic)
-			}
-			told[topic] = true
-		}
+// chooseTopics resolves --topic flags against what the cluster has.
+func chooseTopics(ctx context.Context, setup *config.Setup, reader *read.Reader, flags []string) ([]string, error) {
+	_, cluster, err := reader.Topics(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return setup.Topics.Choose(flags)
+	return setup.TopicsIn(cluster).Choose(flags)
+}
+
+func listTopics(ctx context.Context, setup *config.Setup) (clusterID string, topics []string, err error) {
+	reader, err := read.Open(setup.Kafka, kafka.CommandID)
+	if err != nil {
+		return "", nil, err
+	}
+	defer reader.Close()
+	return reader.Topics(ctx)
+}
+
+// withEndpoints returns the setup of a command that needs the deployment's endpoints. Only
+// if none is configured, and its Kafka is that of `hookbus dev`, are they dev's.
+func withEndpoints(ctx context.Context, setup *config.Setup) (*config.Setup, error) {
+	if len(setup.Endpoints) > 0 {
+		return setup, nil
+	}
+	clusterID, _, err := listTopics(ctx, setup)
+	if err != nil {
+		return nil, err
+	}
+	if !embedded.IsCluster(clusterID) {
+		return nil, config.ErrNoEndpoints
+	}
+	return dev.Setup(setup)
 }
 
 // scanner tells the person how a long scan is going.
-func (c *cli) scanner(reader *read.Reader) read.Scanner {
-	return read.Scanner{Reader: reader, Progress: c.progress(), Notice: func(message string) { c.tell("%s", message) }}
+func (c *cli) scanner(reader *read.Reader) history.Scanner {
+	return history.Scanner{Reader: reader, Progress: c.progress(), Notice: func(message string) { c.tell("%s", message) }}
 }

@@ -19,7 +19,7 @@ const previewed = 20
 
 func (c *cli) redeliver() *cobra.Command {
 	var s redeliver.Selection
-	var execute bool
+	var execute, reparse bool
 	from, until := moment{kafka.Earliest, "earliest"}, moment{kafka.Latest, "latest"}
 	cmd := &cobra.Command{
 		Use:   "redeliver --group GROUP",
@@ -38,6 +38,7 @@ func (c *cli) redeliver() *cobra.Command {
 	flags.StringSliceVar(&s.Subjects, "subject", nil, "only events of these resource `ids`")
 	flags.StringSliceVar(&s.Types, "type", nil, "only these event `types`, in which * stands for anything")
 	flags.StringSliceVar(&s.IDs, "id", nil, "only the events with these `ids`")
+	flags.BoolVar(&reparse, "reparse", false, "build the envelopes again from their data, as after a declaration was corrected")
 	flags.BoolVar(&execute, "execute", false, "send the copies; without it, only show them")
 	cmd.MarkFlagsOneRequired("group")
 
@@ -48,15 +49,21 @@ func (c *cli) redeliver() *cobra.Command {
 		if s.From, s.Until = from.Moment, until.Moment; s.Until >= 0 && s.From >= s.Until {
 			return fmt.Errorf("--from %s is not before --until %s", from.text, until.text)
 		}
-		if s.Topics, err = c.chooseTopics(setup, reader, s.Topics); err != nil {
+		if s.Topics, err = chooseTopics(cmd.Context(), setup, reader, s.Topics); err != nil {
 			return err
 		}
 		if s.DeadLetters != "" {
-			names, err := setup.Topics.Choose([]string{s.DeadLetters})
+			names, err := chooseTopics(cmd.Context(), setup, reader, []string{s.DeadLetters})
 			if err != nil {
 				return err
 			}
 			s.DeadLetters = names[0]
+		}
+		if reparse {
+			if setup, err = withEndpoints(cmd.Context(), setup); err != nil {
+				return fmt.Errorf("--reparse: %w", err)
+			}
+			s.Reparse = setup.Endpoints.Reparse
 		}
 		plan, err := redeliver.NewPlan(cmd.Context(), c.scanner(reader), s)
 		if err != nil {
@@ -101,7 +108,7 @@ func (c *cli) printRedelivery(plan *redeliver.Plan, executed bool) {
 		why   string
 	}{
 		{plan.Waiting, "a copy is already waiting for the group"},
-		{plan.Unreadable, "they are not envelopes"},
+		{plan.Unreadable, "they cannot be read (" + plan.Problem + ")"},
 		{plan.Misplaced, "they failed in a topic that was not chosen, that the group no longer reads, or that is gone"},
 	} {
 		if left.count > 0 {

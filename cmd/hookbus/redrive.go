@@ -19,13 +19,17 @@ func (c *cli) redrive() *cobra.Command {
 	cmd.Flags().BoolVar(&execute, "execute", false, "publish them; without it, only show them")
 
 	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		setup, err := withEndpoints(cmd.Context(), setup)
+		if err != nil {
+			return err
+		}
 		counts := map[bridge.Outcome]int{}
 		options := redrive.Options{From: since.Moment, Execute: execute, Progress: c.progress()}
 		options.Report = func(r redrive.Result) error {
 			counts[r.Outcome]++
 			return c.report(r, func() { c.say("offset %-6d %-10s  %s  %s", r.Offset, r.Outcome, cmp.Or(r.Type, r.Reason), r.Subject) })
 		}
-		err := redrive.Run(cmd.Context(), setup, options)
+		err = redrive.Run(cmd.Context(), setup, options)
 		switch {
 		case err != nil, c.json:
 		case execute:

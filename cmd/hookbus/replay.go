@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
@@ -40,18 +40,18 @@ func (c *cli) replay() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("topic", "undo")
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
-		groups := admin.Groups{Reader: reader}
-		reset, err := c.planReplay(cmd.Context(), &f, groups, setup)
+		offsets := groups.Offsets{Reader: reader}
+		reset, err := planReplay(cmd.Context(), &f, offsets, setup)
 		if err != nil {
 			return err
 		}
 		result := struct {
-			*admin.Reset
+			*groups.Reset
 			Executed bool   `json:"executed"`
 			Saved    string `json:"saved,omitempty"`
 		}{Reset: reset}
 		if f.execute {
-			if result.Saved, err = groups.SaveAndExecute(cmd.Context(), reset, f.save); err != nil {
+			if result.Saved, err = offsets.SaveAndExecute(cmd.Context(), reset, f.save); err != nil {
 				return err
 			}
 			result.Executed = true
@@ -62,7 +62,7 @@ func (c *cli) replay() *cobra.Command {
 			case f.execute:
 				c.say("Done. To undo it: hookbus replay --group %s --undo %s --execute", f.group, result.Saved)
 			case reset.Running:
-				c.say("Nothing was changed, and %v with --execute.", admin.ErrGroupRunning)
+				c.say("Nothing was changed, and %v with --execute.", groups.ErrGroupRunning)
 			default:
 				c.say("Nothing was changed. Add --execute to do it.")
 			}
@@ -70,18 +70,18 @@ func (c *cli) replay() *cobra.Command {
 	})
 }
 
-func (c *cli) planReplay(ctx context.Context, f *replayFlags, groups admin.Groups, setup *config.Setup) (*admin.Reset, error) {
+func planReplay(ctx context.Context, f *replayFlags, offsets groups.Offsets, setup *config.Setup) (*groups.Reset, error) {
 	if f.undo != "" {
-		return groups.PlanUndo(ctx, f.group, f.undo)
+		return offsets.PlanUndo(ctx, f.group, f.undo)
 	}
-	names, err := c.chooseTopics(setup, groups.Reader, f.topics)
+	names, err := chooseTopics(ctx, setup, offsets.Reader, f.topics)
 	if err != nil {
 		return nil, err
 	}
-	return groups.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
+	return offsets.PlanReset(ctx, f.group, names, len(f.topics) == 0, f.to.Moment)
 }
 
-func (c *cli) printReset(reset *admin.Reset) {
+func (c *cli) printReset(reset *groups.Reset) {
 	var rows [][]any
 	var again, skipped int64
 	var truncated []string
@@ -101,7 +101,7 @@ func (c *cli) printReset(reset *admin.Reset) {
 }
 
 func offsetText(offset int64) any {
-	if offset == admin.NoOffset {
+	if offset == groups.NoOffset {
 		return "-"
 	}
 	return offset

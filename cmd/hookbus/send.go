@@ -20,10 +20,12 @@ import (
 	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
+	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
 type sendFlags struct {
-	sample                       bridge.Sample
+	sample                       provider.Sample
 	list, retry, print, envelope bool
 	execute                      bool
 	url, file, scenario          string
@@ -71,6 +73,10 @@ func (c *cli) send() *cobra.Command {
 		if f.list {
 			return c.listEvents(setup.Providers, args)
 		}
+		setup, err := dev.Setup(setup) // The guard sees to it that only dev gets events for its endpoints.
+		if err != nil {
+			return err
+		}
 		endpoint, _, err := setup.Endpoint(f.endpointName(args))
 		if err != nil {
 			return err
@@ -89,7 +95,7 @@ func (c *cli) send() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := f.guard(cmd.Context(), s); err != nil {
+		if err := f.guard(cmd.Context(), s, setup.Config.StandIns); err != nil {
 			return err
 		}
 		for _, step := range steps {
@@ -114,12 +120,17 @@ func (c *cli) send() *cobra.Command {
 }
 
 // guard keeps made-up events from the consumers of a live deployment.
-func (f *sendFlags) guard(ctx context.Context, s *sender.Sender) error {
-	if f.execute {
+func (f *sendFlags) guard(ctx context.Context, s *sender.Sender, devsEndpoints bool) error {
+	if f.execute && !devsEndpoints {
 		return nil
 	}
-	if sandbox, err := dev.IsSandbox(ctx, s.Client, s.URL); sandbox || err != nil {
+	switch sandbox, err := dev.Sandbox(ctx, s.Client, s.URL); {
+	case err != nil:
 		return err
+	case devsEndpoints && sandbox != receiver.SandboxDev:
+		return fmt.Errorf("nothing was sent: %s is not `hookbus dev`, so its secret is needed\n%w", s.URL, config.ErrNoEndpoints)
+	case sandbox != "":
+		return nil
 	}
 	return fmt.Errorf("nothing was sent: %s says neither that it is `hookbus dev` nor that its environment is sandbox, so consumers "+
 		"would take the event for a real one\nAdd --execute to send it all the same, or --print to see it", s.URL)
@@ -133,7 +144,7 @@ func (c *cli) printSteps(endpoint *bridge.Endpoint, steps []sender.Step, envelop
 			text = append(append(text, step.Body...), '\n')
 			continue
 		}
-		for _, event := range step.Events(endpoint) {
+		for _, event := range endpoint.Events(step.Request) {
 			text = append(event.AppendJSON(text), '\n')
 		}
 	}
@@ -143,7 +154,7 @@ func (c *cli) printSteps(endpoint *bridge.Endpoint, steps []sender.Step, envelop
 
 // stepAmount is the amount of a step that is one event.
 func stepAmount(endpoint *bridge.Endpoint, step sender.Step) string {
-	if events := step.Events(endpoint); len(events) == 1 {
+	if events := endpoint.Events(step.Request); len(events) == 1 {
 		return money(&events[0].Event)
 	}
 	return ""
@@ -154,7 +165,7 @@ func (f *sendFlags) endpointName(args []string) string {
 	if len(args) > 0 {
 		return args[0]
 	}
-	for _, p := range provider.Native {
+	for _, p := range registry.Native {
 		if p.Scenarios[f.scenario] != nil {
 			return p.Name
 		}
@@ -162,7 +173,7 @@ func (f *sendFlags) endpointName(args []string) string {
 	return ""
 }
 
-func (f *sendFlags) steps(provider *bridge.Provider, args []string) ([]sender.Step, error) {
+func (f *sendFlags) steps(provider *provider.Provider, args []string) ([]sender.Step, error) {
 	if (len(args) == 2) == (f.file != "" || f.scenario != "") {
 		return nil, errors.New("give one of an event, --file and --scenario; see `hookbus send --list`")
 	}
@@ -209,7 +220,7 @@ func (f *sendFlags) header() (http.Header, error) {
 	return header, nil
 }
 
-func (c *cli) listEvents(providers provider.List, args []string) error {
+func (c *cli) listEvents(providers registry.List, args []string) error {
 	type event struct {
 		Provider string `json:"provider"`
 		Event    string `json:"event"`
@@ -221,14 +232,14 @@ func (c *cli) listEvents(providers provider.List, args []string) error {
 		if err != nil {
 			return err
 		}
-		providers = []*bridge.Provider{named}
+		providers = registry.List{named}
 	}
 	var events []event
 	var rows [][]any
 	for _, provider := range providers {
-		for _, kind := range provider.Catalog {
-			events = append(events, event{provider.Name, kind.Name, kind.Family, kind.Summary})
-			rows = append(rows, []any{provider.Name, kind.Name, kind.Summary})
+		for _, eventType := range provider.Catalog {
+			events = append(events, event{provider.Name, eventType.Name, provider.FamilyOf(eventType.Name), eventType.Summary})
+			rows = append(rows, []any{provider.Name, eventType.Name, eventType.Summary})
 		}
 		for _, name := range slices.Sorted(maps.Keys(provider.Scenarios)) {
 			rows = append(rows, []any{provider.Name, "--scenario " + name, "A whole lifecycle, with retries and a late event."})

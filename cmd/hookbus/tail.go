@@ -4,16 +4,16 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/schema"
 )
 
 func (c *cli) tail() *cobra.Command {
@@ -33,7 +33,7 @@ func (c *cli) tail() *cobra.Command {
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup, reader *read.Reader) error {
 		ctx := cmd.Context()
-		names, err := c.chooseTopics(setup, reader, topics)
+		names, err := chooseTopics(cmd.Context(), setup, reader, topics)
 		if err != nil {
 			return err
 		}
@@ -42,12 +42,12 @@ func (c *cli) tail() *cobra.Command {
 			return err
 		}
 		out := bufio.NewWriterSize(c.stdout, 64<<10)
-		joiner := read.Joiner{Emit: func(d *read.Delivery) error { return c.printDelivery(out, d) }}
+		joiner := history.Joiner{Emit: func(d *history.Delivery) error { return c.printDelivery(out, d) }}
 		visit := func(record read.Record) error {
-			delivery, err := read.NewDelivery(record)
+			delivery, err := history.NewDelivery(record)
 			if err != nil {
 				c.tellUnreadable(record, err)
-			} else if len(types) == 0 || slices.ContainsFunc(types, func(pattern string) bool { return bridge.MatchType(pattern, delivery.Event.Type) }) {
+			} else if schema.Types(types).Match(delivery.Event.Type) {
 				return joiner.Add(delivery)
 			}
 			return nil
@@ -66,7 +66,7 @@ func (c *cli) tail() *cobra.Command {
 	})
 }
 
-func (c *cli) printDelivery(out *bufio.Writer, d *read.Delivery) error {
+func (c *cli) printDelivery(out *bufio.Writer, d *history.Delivery) error {
 	if !c.json {
 		line := fmt.Sprintf("%s  %s  %s%s", d.Event.RecordedTime.Format(clock), describe(&d.Event), strings.Join(d.Topics, ","), provenance(d.Record))
 		_, err := fmt.Fprintln(out, printable(line))

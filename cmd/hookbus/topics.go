@@ -14,7 +14,12 @@ import (
 func (c *cli) topics() *cobra.Command {
 	var addPartitions, shortenRetention bool
 	withPlan := func(then func(*cobra.Command, *admin.Cluster, *admin.Plan) error) func(*cobra.Command, []string, *config.Setup) error {
-		return func(cmd *cobra.Command, _ []string, setup *config.Setup) error {
+		return func(cmd *cobra.Command, _ []string, setup *config.Setup) (err error) {
+			if setup.Config.TopicsFile == "" { // Then only the endpoints say which topics there should be.
+				if setup, err = withEndpoints(cmd.Context(), setup); err != nil {
+					return err
+				}
+			}
 			cluster, err := admin.Open(setup.Kafka, kafka.CommandID)
 			if err != nil {
 				return err

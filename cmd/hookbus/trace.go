@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
@@ -22,7 +23,7 @@ func (c *cli) trace() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, transaction, customer and event ids")
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup, reader *read.Reader) error {
-		names, err := c.chooseTopics(setup, reader, topics)
+		names, err := chooseTopics(cmd.Context(), setup, reader, topics)
 		if err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func (c *cli) trace() *cobra.Command {
 	})
 }
 
-func notes(step *read.Step) string {
+func notes(step *history.Step) string {
 	var notes []string
 	if step.Late {
 		notes = append(notes, "arrived late")

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/dev"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
+	"github.com/hookbus/hookbus/bridge/receiver"
 )
 
 func (c *cli) verify() *cobra.Command {
@@ -27,10 +29,6 @@ func (c *cli) verify() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("headers", "header")
 
 	return c.client(cmd, func(_ *cobra.Command, args []string, setup *config.Setup) error {
-		endpoint, _, err := setup.Endpoint(args[0])
-		if err != nil {
-			return err
-		}
 		capture, err := sender.ReadCapture(args[1])
 		if err != nil {
 			return err
@@ -49,9 +47,18 @@ func (c *cli) verify() *cobra.Command {
 		if len(capture.Header) == 0 {
 			c.tell("No headers were found beside the body; give any with --headers or --header.")
 		}
+		if capture.Header.Get(receiver.SandboxHeader) == receiver.SandboxDev {
+			if setup, err = dev.Setup(setup); err != nil {
+				return err
+			}
+		}
+		endpoint, _, err := setup.Endpoint(args[0])
+		if err != nil {
+			return err
+		}
 		failure := errors.New("the signature does not match")
 		explanation := setup.Auth[endpoint.Name].Explain(capture.Header, capture.Body, setup.Auth)
-		if events := capture.Events(endpoint); explanation.Match && len(events) > 0 {
+		if events := endpoint.Events(capture.Request); explanation.Match && len(events) > 0 {
 			account := events[0].Account
 			if _, err := endpoint.OwnEvents(events); err != nil {
 				explanation.Match, explanation.Cause = false, "account"

@@ -17,8 +17,8 @@ const Minutes = 60
 
 const maxDetail = 300
 
-// Kind is what a Series counts. Every part comes from the configuration or a fixed set.
-type Kind struct {
+// Labels is what a Series counts. Every part comes from the configuration or a fixed set.
+type Labels struct {
 	// Endpoint is empty for the paths that are no endpoint.
 	Endpoint string         `json:"endpoint"`
 	Outcome  bridge.Outcome `json:"outcome"`
@@ -28,7 +28,7 @@ type Kind struct {
 
 // Series is the recent history of one kind of outcome.
 type Series struct {
-	Kind
+	Labels
 	// Last is when it last occurred, which may be long ago, and Detail what was wrong then.
 	Last   time.Time `json:"last"`
 	Detail string    `json:"detail,omitempty"`
@@ -48,14 +48,14 @@ func (s *Series) PerMinute(now time.Time) (counts [Minutes]int64, total int64) {
 func minute(t time.Time) int64 { return t.Unix() / 60 }
 
 // table is a set of series.
-type table map[Kind]*Series
+type table map[Labels]*Series
 
-// touch returns a kind's series, having noted an occurrence if it is the latest.
-func (t table) touch(kind Kind, at time.Time, detail string) *Series {
-	series := t[kind]
+// touch returns a labels's series, having noted an occurrence if it is the latest.
+func (t table) touch(labels Labels, at time.Time, detail string) *Series {
+	series := t[labels]
 	if series == nil {
-		series = &Series{Kind: kind, Counts: map[int64]int64{}}
-		t[kind] = series
+		series = &Series{Labels: labels, Counts: map[int64]int64{}}
+		t[labels] = series
 	}
 	if at.After(series.Last) {
 		series.Last, series.Detail = at, detail
@@ -77,24 +77,24 @@ func NewCounter(next bridge.Observer) *Counter { return &Counter{Observer: next,
 // Ended implements bridge.Observer.
 func (c *Counter) Ended(report *bridge.Report) {
 	c.Observer.Ended(report)
-	var kind Kind
+	var labels Labels
 	if report.Endpoint != nil {
-		kind.Endpoint = report.Endpoint.Name
+		labels.Endpoint = report.Endpoint.Name
 	}
 	if len(report.Results) == 0 {
 		if rejection, ok := errors.AsType[*bridge.Rejection](report.Err); ok {
-			kind.Reason = rejection.Reason
+			labels.Reason = rejection.Reason
 		}
-		kind.Outcome = report.Outcome()
-		c.count(kind, time.Now(), report.Err)
+		labels.Outcome = report.Outcome()
+		c.count(labels, time.Now(), report.Err)
 	}
 	for i := range report.Results {
-		kind.Outcome = report.Results[i].Outcome
-		c.count(kind, report.Received, report.Results[i].Err)
+		labels.Outcome = report.Results[i].Outcome
+		c.count(labels, report.Received, report.Results[i].Err)
 	}
 }
 
-func (c *Counter) count(kind Kind, at time.Time, cause error) {
+func (c *Counter) count(labels Labels, at time.Time, cause error) {
 	var detail string
 	if cause != nil {
 		detail = cause.Error()
@@ -102,7 +102,7 @@ func (c *Counter) count(kind Kind, at time.Time, cause error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.series.touch(kind, at, detail).Counts[minute(at)]++
+	c.series.touch(labels, at, detail).Counts[minute(at)]++
 }
 
 // Snapshot returns a copy of the series. It also forgets the old counts, so it
@@ -112,7 +112,7 @@ func (c *Counter) Snapshot(now time.Time) (all []Series) {
 	defer c.mu.Unlock()
 	for _, series := range c.series {
 		maps.DeleteFunc(series.Counts, func(at, _ int64) bool { return at <= minute(now)-Minutes })
-		all = append(all, Series{series.Kind, series.Last, series.Detail, maps.Clone(series.Counts)})
+		all = append(all, Series{series.Labels, series.Last, series.Detail, maps.Clone(series.Counts)})
 	}
 	return all
 }
@@ -122,16 +122,16 @@ func (c *Counter) remember(others []Series) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, series := range others {
-		c.series.touch(series.Kind, series.Last, series.Detail)
+		c.series.touch(series.Labels, series.Last, series.Detail)
 	}
 }
 
 // Sum adds up the replicas' series.
-func Sum(replicas []Replica) map[Kind]*Series {
+func Sum(replicas []Replica) map[Labels]*Series {
 	sum := table{}
 	for _, replica := range replicas {
 		for _, series := range replica.Series {
-			total := sum.touch(series.Kind, series.Last, series.Detail)
+			total := sum.touch(series.Labels, series.Last, series.Detail)
 			for at, count := range series.Counts {
 				total.Counts[at] += count
 			}

@@ -20,7 +20,7 @@ func (nobody) Ended(*bridge.Report) {}
 func TestALastArrivalOutlivesItsReplicaButCountsAgeOut(t *testing.T) {
 	board := activity.Board{Redis: servers.Get(t).Redis(t), Key: "hb:console:" + servers.Unique()}
 	defer board.Redis.Del(t.Context(), board.Key)
-	arrived, kind := time.Now().Truncate(time.Second).UTC(), activity.Kind{Endpoint: "e", Outcome: bridge.Published}
+	arrived, labels := time.Now().Truncate(time.Second).UTC(), activity.Labels{Endpoint: "e", Outcome: bridge.Published}
 	old, heir := activity.NewCounter(nobody{}), activity.NewCounter(nobody{})
 	old.Ended(&bridge.Report{
 		Request: bridge.Request{Endpoint: &bridge.Endpoint{Name: "e"}, Received: arrived}, Authentic: true,
@@ -34,7 +34,7 @@ func TestALastArrivalOutlivesItsReplicaButCountsAgeOut(t *testing.T) {
 		require.NoError(t, board.Post(t.Context(), activity.Replica{ID: "heir", Posted: now, Series: heir.Snapshot(now)}))
 		replicas, err := board.Read(t.Context())
 		require.NoError(t, err)
-		series := activity.Sum(replicas)[kind]
+		series := activity.Sum(replicas)[labels]
 		require.Equal(t, arrived, series.Last)
 		_, total = series.PerMinute(now)
 		return len(replicas), total

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -49,11 +50,11 @@ func Event(t T, w Webhook) schema.Event {
 	if w.Amount != "" && schema.ParseAmount(w.Amount, 0, "") == "" {
 		t.Fatalf("consumertest: write the amount %q in major units with a point, such as 24.90", w.Amount)
 	}
-	sample := bridge.Sample{
+	sample := provider.Sample{
 		Name: name, Resource: cmp.Or(w.Subject, defaultSubject), Status: w.Status,
 		Amount: w.Amount, Currency: w.Currency, V1: w.V1, Time: cmp.Or(w.Time, time.Now()),
 	}
-	parsed := (&bridge.Endpoint{Name: "test", Provider: p}).SampleEvents(sample)[0].Event
+	parsed := (&bridge.Endpoint{Name: "test", Provider: p}).Events(p.Sample(sample))[0].Event
 	parsed.Dedupe = cmp.Or(parsed.Dedupe, schema.DedupeFirst)
 	event, err := schema.Decode(parsed.AppendJSON(nil))
 	if err != nil {
@@ -81,10 +82,10 @@ func Lifecycle(t T, name, subject string) []schema.Event {
 }
 
 // lookUp splits a name that begins with a provider's.
-func lookUp(t T, name string) (*bridge.Provider, string) {
+func lookUp(t T, name string) (*provider.Provider, string) {
 	t.Helper()
 	first, rest, _ := strings.Cut(strings.ToLower(name), ".")
-	p, err := provider.BuiltIn.Named(first)
+	p, err := registry.BuiltIn.Named(first)
 	if err != nil {
 		t.Fatalf("consumertest: %q: %v", name, err)
 	}

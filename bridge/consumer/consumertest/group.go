@@ -73,7 +73,7 @@ func (g *Group) publish(redelivery *headers.Redelivery, events ...schema.Event) 
 
 func (g *Group) readFrom(offset int) (handled []consumer.Event) {
 	g.t.Helper()
-	ctx, queue, records := context.Background(), sequence.New(g.memory, sequence.Place{}, 0), slices.Clone(g.log[offset:])
+	ctx, queue, records := context.Background(), sequence.New(g.memory, sequence.Partition{}, 0), slices.Clone(g.log[offset:])
 	items := make([]*sequence.Item, len(records))
 	for i := range records {
 		items[i] = &records[i]

@@ -56,12 +56,19 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 		if !chosen {
 			return nil
 		}
+		if record = record.Clone(); p.selection.Reparse != nil {
+			e, err := p.read(record)
+			if err != nil {
+				return err
+			}
+			record.Key, record.Value = []byte(e.Key()), e.AppendJSON(nil)
+		}
 		if size+len(record.Value) > batchBytes {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
-		batch, size = append(batch, p.recordOf(copies[i], record.Clone())), size+len(record.Value)+256
+		batch, size = append(batch, p.recordOf(copies[i], record)), size+len(record.Value)+256
 		return nil
 	})
 	if err == nil {
@@ -91,5 +98,5 @@ func (p *Plan) recordOf(c *Copy, source read.Record) *kgo.Record {
 	} else {
 		redelivery.Committed = c.Offset < p.positions[c.TopicPartition].Committed
 	}
-	return &kgo.Record{Topic: c.Topic, Partition: int32(c.Partition), Key: source.Key, Value: source.Value, Headers: redelivery.AddTo(source.Headers)}
+	return &kgo.Record{Topic: c.Topic, Partition: int32(c.destination), Key: source.Key, Value: source.Value, Headers: redelivery.AddTo(source.Headers)}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
@@ -19,17 +18,17 @@ func (p *Plan) judge(ctx context.Context) error {
 	if len(p.Copies) == 0 {
 		return nil
 	}
-	latest := make(map[named]*sequence.Latest, len(p.Copies))
+	latest, keys := make(map[located]*schema.Latest, len(p.Copies)), make(map[string]bool, len(p.Copies))
 	for _, c := range p.Copies {
-		latest[named{c.Topic, c.event().Key()}] = new(sequence.Latest)
+		latest[located{c.Topic, c.resource}], keys[c.key], keys[c.resource.Subject] = new(schema.Latest), true, true
 	}
 	spans, err := p.histories(ctx)
 	if err != nil {
 		return err
 	}
 	scanner := p.scanner
-	scanner.Keep = func(key, _ []byte) bool {
-		return slices.ContainsFunc(p.topics, func(topic string) bool { return latest[named{topic, string(key)}] != nil })
+	if p.selection.Reparse == nil {
+		scanner.Keep = func(key, _ []byte) bool { return keys[string(key)] }
 	}
 	firstExpiry := map[named]time.Time{}
 	repeats := func(id named, e *schema.Event) bool {
@@ -40,12 +39,10 @@ func (p *Plan) judge(ctx context.Context) error {
 		return seen && !e.IsCopy(expires)
 	}
 	err = scanner.Scan(ctx, spans, func(record read.Record) error {
-		if e, err := record.Attributes(); err == nil {
-			if history := latest[named{record.Topic, e.Key()}]; history != nil {
-				*history = history.With(&e)
-				if repeats(named{record.Topic, e.ID}, &e) {
-					*history = history.WithRepeat(&e)
-				}
+		if e, err := p.read(record); err == nil {
+			if seen := latest[located{record.Topic, e.Resource()}]; seen != nil {
+				*seen = seen.With(&e)
+				seen.Repeated = repeats(named{record.Topic, e.ID}, &e) || seen.Repeated
 			}
 			p.recognise(record, &e)
 		}
@@ -55,10 +52,9 @@ func (p *Plan) judge(ctx context.Context) error {
 		return err
 	}
 	for _, c := range p.Copies {
-		e := c.event()
-		c.Stale, c.UnknownOrder = latest[named{c.Topic, e.Key()}].Judge(e)
+		c.Stale, c.UnknownOrder = latest[located{c.Topic, c.resource}].Judge(c.event())
 		// Where the original has expired, so may have what came after it.
-		c.UnknownOrder = c.UnknownOrder || !c.Stale && !c.inLog
+		c.UnknownOrder = c.UnknownOrder || !c.Stale && !c.inLog && !c.stateless
 	}
 	chosen := len(p.Copies)
 	p.Copies = slices.DeleteFunc(p.Copies, func(c *Copy) bool { return c.waiting })
@@ -66,8 +62,14 @@ func (p *Plan) judge(ctx context.Context) error {
 	return nil
 }
 
-// histories returns the partitions of the originals, and those to which their
-// keys go now, in case partitions were added.
+// located is a resource within a topic.
+type located struct {
+	topic string
+	schema.Resource
+}
+
+// histories returns the partitions of the originals, and those to which their keys go now, in
+// case partitions were added. It sends each copy to the latter. With Reparse, any key may have changed.
 func (p *Plan) histories(ctx context.Context) ([]read.Span, error) {
 	spans, err := p.scanner.Spans(ctx, p.topics, kafka.Earliest, kafka.Latest)
 	partitions, wanted := map[string]int{}, map[kafka.TopicPartition]bool{}
@@ -75,10 +77,10 @@ func (p *Plan) histories(ctx context.Context) ([]read.Span, error) {
 		partitions[span.Topic]++
 	}
 	for _, c := range p.Copies {
-		wanted[c.TopicPartition] = true
-		wanted[kafka.TopicPartition{Topic: c.Topic, Partition: kafka.Partition([]byte(c.event().Key()), max(partitions[c.Topic], 1))}] = true
+		c.destination = kafka.Partition([]byte(c.key), max(partitions[c.Topic], 1))
+		wanted[c.TopicPartition], wanted[kafka.TopicPartition{Topic: c.Topic, Partition: c.destination}] = true, true
 	}
-	return slices.DeleteFunc(spans, func(span read.Span) bool { return !wanted[span.TopicPartition] }), err
+	return slices.DeleteFunc(spans, func(span read.Span) bool { return !wanted[span.TopicPartition] && p.selection.Reparse == nil }), err
 }
 
 // recognise notes a record that is a chosen event's original, or an earlier copy of it.
@@ -96,7 +98,7 @@ func (p *Plan) recognise(record read.Record, e *schema.Event) {
 
 // event has what the ordering rule needs. A plan may hold millions of copies, and keeps no more.
 func (c *Copy) event() *schema.Event {
-	e := &schema.Event{ID: c.ID, Subject: c.Subject, Family: c.family, Status: c.Status, Stage: c.position.Stage, Time: c.position.Time}
+	e := &schema.Event{ID: c.ID, Status: c.Status, Stateless: c.stateless, Stage: c.position.Stage, Time: c.position.Time}
 	if !e.Time.IsZero() {
 		e.TimeSource = schema.TimeFromPayload
 	}

@@ -1,18 +1,19 @@
 // Package redeliver has one consumer group handle chosen events again, without
-// changing its offsets. It appends a copy of each to the original's partition,
+// changing its offsets. It appends a copy of each to the original's topic,
 // with a header that names the group.
 package redeliver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
-	"github.com/hookbus/hookbus/bridge/kafka/admin"
+	"github.com/hookbus/hookbus/bridge/kafka/groups"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
@@ -29,12 +30,14 @@ type Selection struct {
 	// From and Until are times of publishing, or of failing for dead letters.
 	From, Until          kafka.Moment
 	Subjects, Types, IDs []string
+	// Reparse, if set, builds an envelope again from its data. The other fields choose among its results.
+	Reparse func(*schema.Event) (schema.Event, error)
 }
 
 func (s *Selection) matches(e *schema.Event) bool {
 	return (len(s.Subjects) == 0 || slices.Contains(s.Subjects, e.Subject)) &&
 		(len(s.IDs) == 0 || slices.ContainsFunc(s.IDs, func(id string) bool { return strings.EqualFold(id, e.ID) })) &&
-		(len(s.Types) == 0 || slices.ContainsFunc(s.Types, func(pattern string) bool { return bridge.MatchType(pattern, e.Type) }))
+		schema.Types(s.Types).Match(e.Type)
 }
 
 // Copy is an event to redeliver.
@@ -51,9 +54,12 @@ type Copy struct {
 	UnknownOrder bool `json:"unknownorder"`
 
 	// source is where it is read from: the original, or its dead letter.
-	source   place
-	family   string
-	position schema.Position
+	source      location
+	key         string
+	destination int
+	resource    schema.Resource
+	stateless   bool
+	position    schema.Position
 	// idExpires tells it from namesake, the next of the chosen events that have its id.
 	idExpires time.Time
 	namesake  *Copy
@@ -62,12 +68,12 @@ type Copy struct {
 	inLog, waiting bool
 }
 
-type place struct {
+type location struct {
 	kafka.TopicPartition
 	offset int64
 }
 
-// named is an event's id, or a record's key, within a topic.
+// named is an event's id within a topic.
 type named struct{ topic, name string }
 
 // Plan is what a redelivery would do.
@@ -78,8 +84,9 @@ type Plan struct {
 	Copies  []*Copy `json:"events"`
 	// Waiting counts the events left out because a copy is on its way to the group already.
 	Waiting int `json:"waiting"`
-	// Unreadable counts the records that are not envelopes.
-	Unreadable int `json:"unreadable"`
+	// Unreadable counts the records that are not envelopes or cannot be parsed again, and Problem says why the first is not.
+	Unreadable int    `json:"unreadable"`
+	Problem    string `json:"problem,omitempty"`
 	// Misplaced counts the dead letters from a partition that is gone, or from a
 	// topic that was not chosen or that the group does not read.
 	Misplaced int `json:"misplaced"`
@@ -87,8 +94,8 @@ type Plan struct {
 	Sent int `json:"sent"`
 
 	selection Selection
-	scanner   read.Scanner
-	positions map[kafka.TopicPartition]admin.Position
+	scanner   history.Scanner
+	positions map[kafka.TopicPartition]groups.Position
 	topics    []string
 	sources   []read.Span
 	byID      map[named]*Copy
@@ -96,10 +103,10 @@ type Plan struct {
 
 // NewPlan reads the chosen range, and then the whole of the partitions concerned
 // to see what came after each event. It changes nothing.
-func NewPlan(ctx context.Context, scanner read.Scanner, selection Selection) (*Plan, error) {
+func NewPlan(ctx context.Context, scanner history.Scanner, selection Selection) (*Plan, error) {
 	p := &Plan{
 		Group: selection.Group, Copies: []*Copy{}, selection: selection, scanner: scanner,
-		positions: map[kafka.TopicPartition]admin.Position{}, byID: map[named]*Copy{},
+		positions: map[kafka.TopicPartition]groups.Position{}, byID: map[named]*Copy{},
 	}
 	for _, step := range []func(context.Context) error{p.findGroup, p.choose, p.judge} {
 		if err := step(ctx); err != nil {
@@ -110,7 +117,7 @@ func NewPlan(ctx context.Context, scanner read.Scanner, selection Selection) (*P
 }
 
 func (p *Plan) findGroup(ctx context.Context) error {
-	lags, err := admin.Groups{Reader: p.scanner.Reader}.Lag(ctx, p.selection.Topics, p.Group)
+	lags, err := groups.Offsets{Reader: p.scanner.Reader}.Lag(ctx, p.selection.Topics, p.Group)
 	if err != nil {
 		return err
 	}
@@ -134,7 +141,7 @@ func (p *Plan) choose(ctx context.Context) (err error) {
 	if p.sources, err = scanner.Spans(ctx, topics, s.From, s.Until); err != nil {
 		return err
 	}
-	if len(s.Subjects) > 0 {
+	if len(s.Subjects) > 0 && s.Reparse == nil {
 		scanner.Keep = func(key, _ []byte) bool { return slices.Contains(s.Subjects, string(key)) }
 	}
 	return scanner.Scan(ctx, p.sources, func(record read.Record) error {
@@ -143,30 +150,44 @@ func (p *Plan) choose(ctx context.Context) (err error) {
 	})
 }
 
+// read returns a record's event as its copy would have it. Unless it was parsed again, it has no payload.
+func (p *Plan) read(record read.Record) (schema.Event, error) {
+	if p.selection.Reparse == nil {
+		return record.Attributes()
+	}
+	e, err := record.Event()
+	if err != nil {
+		return e, err
+	}
+	return p.selection.Reparse(&e)
+}
+
 func (p *Plan) consider(record read.Record) {
-	source := place{record.TopicPartition, record.Offset}
+	source := location{record.TopicPartition, record.Offset}
 	original := source
 	if p.selection.DeadLetters != "" {
 		letter := headers.ReadDeadLetter(record.Headers)
 		if letter == nil || letter.Group != p.Group {
 			return
 		}
-		original = place{kafka.TopicPartition{Topic: letter.Topic, Partition: letter.Partition}, letter.Offset}
+		original = location{kafka.TopicPartition{Topic: letter.Topic, Partition: letter.Partition}, letter.Offset}
 	} else if headers.ReadRedelivery(record.Headers) != nil {
 		return
 	}
-	e, err := record.Attributes()
+	e, err := p.read(record)
 	_, groupReads := p.positions[original.TopicPartition]
 	switch {
 	case err != nil:
 		p.Unreadable++
+		p.Problem = cmp.Or(p.Problem, err.Error())
 	case !p.selection.matches(&e), p.chosen(original.Topic, &e) != nil:
 	case !groupReads:
 		p.Misplaced++
 	default:
 		c := &Copy{
 			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
-			source: source, family: e.Family, position: e.Position(), idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
+			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless,
+			position: e.Position(), idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
 		}
 		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c
 	}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -26,6 +27,11 @@ type Servers struct {
 	stopClock context.CancelFunc
 }
 
+const clusterPrefix = "embedded-"
+
+// IsCluster reports whether a cluster's id is that of an embedded broker.
+func IsCluster(id string) bool { return strings.HasPrefix(id, clusterPrefix) }
+
 // Start runs the broker on kafkaAddress and Redis on a free loopback port. The
 // broker keeps its records in dataDir, or in memory if that is empty.
 func Start(kafkaAddress, dataDir string) (_ *Servers, err error) {
@@ -37,7 +43,7 @@ func Start(kafkaAddress, dataDir string) (_ *Servers, err error) {
 	}()
 	options := []kfake.Opt{
 		kfake.NumBrokers(1),
-		kfake.ClusterID("embedded-" + cmp.Or(dataDir, rand.Text())), // It scopes what Redis remembers.
+		kfake.ClusterID(clusterPrefix + cmp.Or(dataDir, rand.Text())), // It scopes what Redis remembers.
 		kfake.GroupMinSessionTimeout(time.Second),
 		kfake.ListenFn(func(network, _ string) (net.Listener, error) { return net.Listen(network, kafkaAddress) }),
 	}

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -19,72 +18,66 @@ import (
 type Step struct {
 	// Name is the event's, and Note says what is odd about this delivery of it.
 	Name, Note string
-	Header     http.Header
-	Body       []byte
+	provider.Request
 }
 
 // Again returns the step as the provider would retry it.
-func (s Step) Again(provider *bridge.Provider) Step {
-	return Step{s.Name, "retry", s.Header, Retry(provider, s.Body, 1)}
-}
-
-// Events returns what an endpoint makes of the step, without sending it.
-func (s Step) Events(endpoint *bridge.Endpoint) []bridge.Event {
-	return endpoint.Events(s.Header, s.Body)
+func (s Step) Again(p *provider.Provider) Step {
+	s.Note, s.Body = "retry", Retry(p, s.Body, 1)
+	return s
 }
 
 // Retry returns a body as the provider would send it some attempts later.
-func Retry(provider *bridge.Provider, body []byte, attempts int) []byte {
+func Retry(p *provider.Provider, body []byte, attempts int) []byte {
 	doc, err := jsonpass.Parse(body)
 	if err != nil {
 		return body
 	}
 	defer doc.Release()
-	counter := doc.Root().Get(provider.RetryCounter)
+	counter := doc.Root().At(p.Varying)
 	n, err := strconv.Atoi(counter.Text())
-	if err != nil || provider.RetryCounter == "" {
+	if err != nil {
 		return body
 	}
 	return counter.Replace(strings.Replace(string(counter.Raw()), counter.Text(), strconv.Itoa(n+attempts), 1))
 }
 
 // Event returns a sample of a catalogued event that happened now.
-func Event(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
-	sample.Name, sample.Time = strings.TrimPrefix(strings.ToLower(sample.Name), provider.Name+"."), time.Now()
-	if _, ok := provider.EventType(sample.Name); !ok {
-		return Step{}, fmt.Errorf("%s has no event %q; see `hookbus send --list`", provider.Name, sample.Name)
+func Event(p *provider.Provider, sample provider.Sample) (Step, error) {
+	sample.Name, sample.Time = strings.TrimPrefix(strings.ToLower(sample.Name), p.Name+"."), time.Now()
+	if _, ok := p.EventType(sample.Name); !ok {
+		return Step{}, fmt.Errorf("%s has no event %q; see `hookbus send --list`", p.Name, sample.Name)
 	}
-	return newStep(provider, sample)
+	return newStep(p, sample)
 }
 
 // SampleStep returns a sample of an event that is in the provider's catalog.
-func SampleStep(provider *bridge.Provider, sample bridge.Sample) Step {
-	header, body := provider.SampleRequest(sample)
-	return Step{Name: sample.Name, Header: header, Body: body}
+func SampleStep(p *provider.Provider, sample provider.Sample) Step {
+	return Step{Name: sample.Name, Request: p.Sample(sample)}
 }
 
 // newStep makes a sample's body. It refuses a choice for which the body has no place.
-func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
+func newStep(p *provider.Provider, sample provider.Sample) (Step, error) {
 	if sample.Amount != "" && schema.ParseAmount(sample.Amount, 0, "") == "" {
 		return Step{}, fmt.Errorf("--amount: write %q in major units with a point, such as 24.90", sample.Amount)
 	}
 	if _, known := schema.CurrencyDigits(strings.ToUpper(sample.Currency)); !known && sample.Currency != "" {
 		return Step{}, fmt.Errorf("--currency: %q is not an ISO 4217 code, such as USD", sample.Currency)
 	}
-	step := SampleStep(provider, sample)
+	step := SampleStep(p, sample)
 	// A body has a place for a choice if another choice gives another body.
 	amount, currency, status, shape := sample, sample, sample, sample
 	amount.Amount, currency.Currency, status.Status, shape.V1 = "987654321", "UYW", "ANOTHER", false
 	for _, choice := range []struct {
 		what  string
 		made  bool
-		other bridge.Sample
+		other provider.Sample
 	}{
 		{"amount", sample.Amount != "", amount}, {"currency", sample.Currency != "", currency},
 		{"status", sample.Status != "", status}, {"V1 shape", sample.V1, shape},
 	} {
-		if choice.made && choice.other != sample && bytes.Equal(provider.Sample(choice.other), step.Body) {
-			return Step{}, fmt.Errorf("%s's %s has no %s", provider.Name, sample.Name, choice.what)
+		if choice.made && choice.other != sample && bytes.Equal(p.Sample(choice.other).Body, step.Body) {
+			return Step{}, fmt.Errorf("%s's %s has no %s", p.Name, sample.Name, choice.what)
 		}
 	}
 	return step, nil
@@ -93,26 +86,26 @@ func newStep(provider *bridge.Provider, sample bridge.Sample) (Step, error) {
 // Scenario returns a resource's whole life, delivered as badly as it may be:
 // the second event is held up until after the fourth, and two are retried. Each
 // event has the resource, money and shape of the pattern.
-func Scenario(provider *bridge.Provider, name string, pattern bridge.Sample) (steps []Step, err error) {
-	samples, ok := provider.Scenarios[strings.ToLower(name)]
-	if len(provider.Scenarios) == 0 {
-		return nil, fmt.Errorf("%s has no scenarios; send one of its events", provider.Name)
+func Scenario(p *provider.Provider, name string, pattern provider.Sample) (steps []Step, err error) {
+	samples, ok := p.Scenarios[strings.ToLower(name)]
+	if len(p.Scenarios) == 0 {
+		return nil, fmt.Errorf("%s has no scenarios; send one of its events", p.Name)
 	}
 	if !ok {
-		return nil, fmt.Errorf("%s has no scenario %q; use %s", provider.Name, name, strings.Join(slices.Sorted(maps.Keys(provider.Scenarios)), " or "))
+		return nil, fmt.Errorf("%s has no scenario %q; use %s", p.Name, name, strings.Join(slices.Sorted(maps.Keys(p.Scenarios)), " or "))
 	}
 	steps, now := make([]Step, len(samples)), time.Now()
 	for i, sample := range samples {
 		pattern.Name, pattern.Status, pattern.Time = sample.Name, sample.Status, now.Add(time.Duration(i-len(samples))*time.Minute)
-		if steps[i], err = newStep(provider, pattern); err != nil {
+		if steps[i], err = newStep(p, pattern); err != nil {
 			return nil, err
 		}
 	}
-	late := steps[1].Again(provider)
+	late := steps[1].Again(p)
 	late.Note = "late"
 	return slices.Concat(
-		[]Step{steps[0], steps[0].Again(provider), steps[2], steps[3], late},
+		[]Step{steps[0], steps[0].Again(p), steps[2], steps[3], late},
 		steps[4:],
-		[]Step{steps[2].Again(provider)},
+		[]Step{steps[2].Again(p)},
 	), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/internal/input"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -30,7 +31,7 @@ type Finding struct {
 }
 
 // Run parses the captures at some paths or, given none, the provider's samples.
-func Run(provider *bridge.Provider, paths []string, options Options) (findings []Finding, err error) {
+func Run(provider *provider.Provider, paths []string, options Options) (findings []Finding, err error) {
 	requests, err := load(provider, paths)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func Run(provider *bridge.Provider, paths []string, options Options) (findings [
 				verdict.Failed, verdict.Notes = true, []string{explanation.Detail}
 			}
 		}
-		events := request.Events(endpoint)
+		events := endpoint.Events(request.Request)
 		if len(events) == 0 {
 			verdict.note("A handshake or an empty batch: answered, but not published.")
 			findings = append(findings, verdict)
@@ -95,7 +96,7 @@ func (f Finding) of(event *bridge.Event, firstIn map[string]string) Finding {
 
 func (f *Finding) note(text string) { f.Notes = append(f.Notes[:len(f.Notes):len(f.Notes)], text) }
 
-func load(provider *bridge.Provider, paths []string) (requests []sender.Step, err error) {
+func load(p *provider.Provider, paths []string) (requests []sender.Step, err error) {
 	for _, path := range paths {
 		request, err := sender.ReadCapture(path)
 		if err != nil {
@@ -106,8 +107,8 @@ func load(provider *bridge.Provider, paths []string) (requests []sender.Step, er
 	if len(paths) > 0 {
 		return requests, nil
 	}
-	for _, eventType := range provider.Catalog {
-		request := sender.SampleStep(provider, bridge.Sample{Name: eventType.Name})
+	for _, eventType := range p.Catalog {
+		request := sender.SampleStep(p, provider.Sample{Name: eventType.Name})
 		request.Name = "sample"
 		requests = append(requests, request)
 	}

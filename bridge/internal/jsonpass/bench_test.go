@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 )
 
-var payment = yuno.Provider.Sample(bridge.Sample{Name: "payment.purchase", Resource: "p", Time: time.Now()})
+var payment = yuno.Provider.Sample(provider.Sample{Name: "payment.purchase", Resource: "p", Time: time.Now()}).Body
 
 func BenchmarkParse(b *testing.B) {
 	b.SetBytes(int64(len(payment)))
@@ -24,6 +24,6 @@ func BenchmarkCanonical(b *testing.B) {
 	var canonical []byte
 	b.SetBytes(int64(len(payment)))
 	for b.Loop() {
-		canonical = doc.Root().AppendCanonical(canonical[:0], "retry")
+		canonical = doc.Root().AppendCanonical(canonical[:0], jsonpass.Path{"retry"})
 	}
 }

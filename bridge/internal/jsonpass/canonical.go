@@ -5,10 +5,10 @@ import "github.com/go-json-experiment/json/jsontext"
 // AppendCanonical appends the one spelling shared by all values that are equal
 // as JSON: no white space, members sorted by the bytes of their names, strings
 // with the fewest escapes, and numbers as written. It leaves out the members
-// at omit, which is names joined by dots from the value down.
+// at omit, which may be nil.
 //
 // Event ids are hashes of this form, so it can never change.
-func (v Value) AppendCanonical(dst []byte, omit string) []byte {
+func (v Value) AppendCanonical(dst []byte, omit Path) []byte {
 	switch kind := v.kind(); {
 	case v.doc == nil:
 		return append(dst, "null"...)
@@ -17,7 +17,7 @@ func (v Value) AppendCanonical(dst []byte, omit string) []byte {
 	case kind == '[':
 		dst = append(dst, '[')
 		for element := range v.Children() {
-			dst = append(element.AppendCanonical(dst, ""), ',')
+			dst = append(element.AppendCanonical(dst, nil), ',')
 		}
 		return closeWith(dst, ']')
 	case kind == '"' && v.doc.nodes[v.index].escapes != 0:
@@ -26,7 +26,7 @@ func (v Value) AppendCanonical(dst []byte, omit string) []byte {
 	return append(dst, v.Raw()...)
 }
 
-func (v Value) appendObject(dst []byte, omit string) []byte {
+func (v Value) appendObject(dst []byte, omit Path) []byte {
 	doc := v.doc
 	base := len(doc.members) // Enclosing objects hold what lies below.
 	dst = append(dst, '{')
@@ -37,20 +37,13 @@ func (v Value) appendObject(dst []byte, omit string) []byte {
 		} else {
 			child := Value{doc, m.index}
 			dst = append(append(append(dst, '"'), child.name()...), '"', ':')
-			dst = child.AppendCanonical(dst, below(omit, child.name()))
+			below, _ := omit.after(child.name(), false)
+			dst = child.AppendCanonical(dst, below)
 		}
 		dst = append(dst, ',')
 	}
 	doc.members = doc.members[:base]
 	return closeWith(dst, '}')
-}
-
-// below returns what is left of a path inside a member, or "" if it leads elsewhere.
-func below(path string, name []byte) string {
-	if len(path) > len(name) && path[len(name)] == '.' && path[:len(name)] == string(name) {
-		return path[len(name)+1:]
-	}
-	return ""
 }
 
 // closeWith ends a container whose every child was followed by a comma.

@@ -2,14 +2,12 @@ package jsonpass
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
-// Filter makes redacted copies of documents. Its paths are member names joined
-// by dots, in any letter case. A * stands for any one name, and an array stands
+// Filter makes redacted copies of documents. It reads its paths in
+// any letter case. A * stands for any one name, and an array stands
 // for each of its elements. A name with dots is like as many nested names.
 type Filter struct {
 	// Without keep and marked, everything that is not dropped is kept.
@@ -26,11 +24,11 @@ type rule struct {
 }
 
 // Keep limits copies to the given paths, with all that lies below them.
-func (f *Filter) Keep(path string) error { return f.keep.add(path, true) }
+func (f *Filter) Keep(path Path) { f.keep.add(path, true) }
 
 // KeepScalar is like Keep, but does not keep an object found at the path: a
 // provider that turns a status into a structure does not get past it.
-func (f *Filter) KeepScalar(path string) error { return f.keep.add(path, false) }
+func (f *Filter) KeepScalar(path Path) { f.keep.add(path, false) }
 
 // KeepMarked limits copies to the values that have been marked, and to any kept paths.
 func (f *Filter) KeepMarked() { f.marked = true }
@@ -48,13 +46,10 @@ func (f *Filter) holdsMarked(v Value) bool {
 }
 
 // Drop removes a path from copies, even a kept one. In it, an index or a * may also stand for an element.
-func (f *Filter) Drop(path string) error { return f.drop.add(path, true) }
+func (f *Filter) Drop(path Path) { f.drop.add(path, true) }
 
-func (r *rule) add(path string, whole bool) error {
-	for name := range strings.SplitSeq(path, ".") {
-		if name == "" || name != "*" && strings.ContainsAny(name, `[]*$/\", `) {
-			return fmt.Errorf("write %q as member names joined by dots, with no index: data.payment.customer_payer", path)
-		}
+func (r *rule) add(path Path, whole bool) {
+	for _, name := range path {
 		i := slices.IndexFunc(r.children, func(child *rule) bool { return child.name == name })
 		if i < 0 {
 			i, r.children = len(r.children), append(r.children, &rule{name: name})
@@ -62,7 +57,6 @@ func (r *rule) add(path string, whole bool) error {
 		r = r.children[i]
 	}
 	r.whole, r.scalar = r.whole || whole, r.scalar || !whole
-	return nil
 }
 
 // position is the rules that apply at one place in a document.
@@ -87,7 +81,7 @@ func (p *position) follow(r *rule, name []byte) {
 	first, rest, dotted := bytes.Cut(name, dot)
 	for _, child := range r.children {
 		star := child.name == "*"
-		if !star && (len(child.name) != len(first) || !strings.EqualFold(child.name, string(first))) {
+		if !star && (len(child.name) != len(first) || !selects(child.name, string(first))) {
 			continue
 		}
 		p.whole = p.whole || child.whole

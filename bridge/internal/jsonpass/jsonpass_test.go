@@ -19,7 +19,7 @@ func canonical(t require.TestingT, text string) string {
 	doc, err := jsonpass.Parse([]byte(text))
 	require.NoError(t, err, text)
 	defer doc.Release()
-	return string(doc.Root().AppendCanonical(nil, ""))
+	return string(doc.Root().AppendCanonical(nil, nil))
 }
 
 func decode(t require.TestingT, text []byte) (value any) {
@@ -93,14 +93,14 @@ func TestFilterKeepsAndDrops(t *testing.T) {
 		{keep: "absent", want: `{}`},
 	} {
 		var filter jsonpass.Filter
-		for _, path := range strings.Fields(c.keep) {
-			require.NoError(t, filter.Keep(path))
+		for _, path := range jsonpass.Paths(strings.Fields(c.keep)...) {
+			filter.Keep(path)
 		}
-		for _, path := range strings.Fields(c.scalar) {
-			require.NoError(t, filter.KeepScalar(path))
+		for _, path := range jsonpass.Paths(strings.Fields(c.scalar)...) {
+			filter.KeepScalar(path)
 		}
-		for _, path := range strings.Fields(c.drop) {
-			require.NoError(t, filter.Drop(path))
+		for _, path := range jsonpass.Paths(strings.Fields(c.drop)...) {
+			filter.Drop(path)
 		}
 		doc, err := jsonpass.Parse([]byte(body))
 		require.NoError(t, err)
@@ -111,9 +111,9 @@ func TestFilterKeepsAndDrops(t *testing.T) {
 func TestANameWithDotsIsFilteredAsNestedNamesAre(t *testing.T) {
 	doc, err := jsonpass.Parse([]byte(`{"a.b":1,"a.c":{"d":2},"a":{"b":3},"id.email":4,"x@y.org":{"name":5,"n":6}}`))
 	require.NoError(t, err)
-	filtered := func(add func(*jsonpass.Filter, string) error, path string) string {
+	filtered := func(add func(*jsonpass.Filter, jsonpass.Path), path string) string {
 		var filter jsonpass.Filter
-		require.NoError(t, add(&filter, path))
+		add(&filter, jsonpass.Paths(path)[0])
 		return string(filter.Append(nil, doc))
 	}
 	require.Equal(t, `{"a.b":1,"a":{"b":3}}`, filtered((*jsonpass.Filter).Keep, "A.B"))
@@ -128,7 +128,7 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	var filter jsonpass.Filter
-	require.NoError(f, filter.Drop("*.a"))
+	filter.Drop(jsonpass.Path{"*", "a"})
 	f.Fuzz(func(t *testing.T, body []byte) {
 		text := bytes.TrimPrefix(body, []byte("\uFEFF"))
 		doc, err := jsonpass.Parse(body)
@@ -139,7 +139,7 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 		}
 		defer doc.Release()
 		require.True(t, json.Valid(text))
-		form := doc.Root().AppendCanonical(nil, "")
+		form := doc.Root().AppendCanonical(nil, nil)
 		require.Equal(t, string(form), canonical(t, string(form)))
 		if !bytes.Contains(bytes.ToLower(text), []byte(`\ud`)) { // The standard library makes unpaired surrogates equal.
 			require.Equal(t, decode(t, text), decode(t, form))

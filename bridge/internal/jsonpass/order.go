@@ -14,13 +14,14 @@ type member struct {
 	index  int32
 }
 
-// sortedMembers returns an object's members but those named omit, in the order of
+// sortedMembers returns an object's members but those at omit, in the order of
 // their names. Those of one name keep their order, as it decides which one counts.
 // The result is pushed on doc.members, for the caller to pop.
-func (v Value) sortedMembers(omit string) []member {
+func (v Value) sortedMembers(omit Path) []member {
 	doc, base := v.doc, len(v.doc.members)
 	for child := range v.Children() {
-		if name := child.name(); omit == "" || string(name) != omit {
+		name := child.name()
+		if omit == nil || !omit.is(name) {
 			var prefix [8]byte
 			copy(prefix[:], name)
 			doc.members = append(doc.members, member{binary.BigEndian.Uint64(prefix[:]), child.index})

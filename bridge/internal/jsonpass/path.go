@@ -3,6 +3,7 @@ package jsonpass
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -14,6 +15,50 @@ import (
 // dots takes a step for each of its parts.
 type Path []string
 
+// maxPath is the length of the longest path, in bytes.
+const maxPath = 200
+
+// ParsePath reads steps that are joined by dots. It refuses the signs of other path languages.
+func ParsePath(text string) (Path, error) {
+	path := Path(strings.Split(text, "."))
+	if len(text) > maxPath || slices.ContainsFunc(path, func(step string) bool {
+		return step == "" || step != "*" && strings.ContainsAny(step, "[]{}()*$/\\|,'\" \t\n")
+	}) {
+		return nil, fmt.Errorf("%q is not a path; join member names with dots, as in data.object.id", text)
+	}
+	return path, nil
+}
+
+// Paths returns the paths that are written in a program's own source.
+func Paths(texts ...string) []Path {
+	paths := make([]Path, len(texts))
+	for i, text := range texts {
+		paths[i] = strings.Split(text, ".")
+	}
+	return paths
+}
+
+// Covers reports whether another path is at or below this one, as a Filter would judge it.
+func (p Path) Covers(other Path) bool {
+	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], selects)
+}
+
+// selects reports whether a step of a filter's path stands for a name.
+func selects(step, name string) bool { return step == "*" || strings.EqualFold(step, name) }
+
+// AppendPaths appends the path of every member inside a value that lies at a path. An array stands for its elements.
+func (v Value) AppendPaths(paths []Path, at Path) []Path {
+	for child := range v.Children() {
+		path := at
+		if v.IsObject() {
+			path = slices.Concat(at, strings.Split(string(child.name()), "."))
+			paths = append(paths, path)
+		}
+		paths = child.AppendPaths(paths, path)
+	}
+	return paths
+}
+
 func (p Path) String() string { return strings.Join(p, ".") }
 
 // HasIndex reports whether a step could choose among an array's elements.
@@ -22,14 +67,20 @@ func (p Path) HasIndex() bool {
 }
 
 // after returns the steps that are left after those that a name spells.
-func (p Path) after(name []byte, equal func(a, b []byte) bool) (rest Path, ok bool) {
+func (p Path) after(name []byte, anyCase bool) (rest Path, ok bool) {
 	for part := range bytes.SplitSeq(name, dot) {
-		if len(p) == 0 || !equal(part, []byte(p[0])) {
+		if len(p) == 0 || string(part) != p[0] && (!anyCase || !strings.EqualFold(string(part), p[0])) {
 			return nil, false
 		}
 		p = p[1:]
 	}
 	return p, true
+}
+
+// is reports whether a name spells the whole path.
+func (p Path) is(name []byte) bool {
+	rest, ok := p.after(name, false)
+	return ok && len(rest) == 0
 }
 
 var dot = []byte(".")
@@ -47,7 +98,7 @@ func (v Value) At(path Path) (found Value) {
 		if len(name) <= len(path[0]) || name[len(path[0])] != '.' {
 			continue
 		}
-		if rest, ok := path.after(name, bytes.Equal); ok {
+		if rest, ok := path.after(name, false); ok {
 			found = cmp.Or(member.At(rest), found)
 		}
 	}
@@ -92,7 +143,7 @@ func (v Value) Unambiguous(path Path) bool {
 	exact := v.Get(path[0])
 	if v.IsObject() {
 		for member := range v.Children() {
-			if _, alike := path.after(member.name(), bytes.EqualFold); alike && member != exact {
+			if _, alike := path.after(member.name(), true); alike && member != exact {
 				return false
 			}
 		}

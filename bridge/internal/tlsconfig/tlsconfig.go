@@ -4,9 +4,8 @@ package tlsconfig
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
-	"fmt"
 
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )
 
@@ -23,7 +22,7 @@ func (p KeyPair) Certificates() ([]tls.Certificate, error) {
 	}
 	pair, err := tls.X509KeyPair([]byte(p.Cert), []byte(p.Key))
 	if err != nil {
-		return nil, fmt.Errorf("cert: set cert and key to a matching pair of PEM files (%w)", err)
+		return nil, mistake.New("cert", "set cert and key to a matching pair of PEM files (%w)", err)
 	}
 	return []tls.Certificate{pair}, nil
 }
@@ -60,7 +59,7 @@ func (c Client) Config() (*tls.Config, error) {
 func Pool(ca secret.PEM) (*x509.CertPool, error) {
 	pool := x509.NewCertPool()
 	if !pool.AppendCertsFromPEM([]byte(ca)) {
-		return nil, errors.New("ca: no certificate found; give the path of a PEM file")
+		return nil, mistake.New("ca", "no certificate found; give the path of a PEM file")
 	}
 	return pool, nil
 }

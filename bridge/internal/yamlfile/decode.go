@@ -14,6 +14,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 
 	"github.com/hookbus/hookbus/bridge/internal/input"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 // Size is a number of bytes, written as 512KiB or 64MB.
@@ -23,7 +24,7 @@ func (s Size) String() string { return humanize.IBytes(uint64(max(s, 0))) }
 
 // Decode fills target from what Read returns. Fields with no key keep their
 // values, so target may hold defaults. The hooks run before the built-in ones.
-// The error joins all the mistakes, each beginning with its key.
+// The error joins all the mistakes, each with its key.
 func Decode(settings map[string]any, target any, hooks ...mapstructure.DecodeHookFunc) error {
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
 		Result:           target,
@@ -40,14 +41,14 @@ func Decode(settings map[string]any, target any, hooks ...mapstructure.DecodeHoo
 
 // byKey takes mapstructure's wrapping off each of its errors.
 func byKey(err error) (mistakes []error) {
-	for _, mistake := range Split(err) {
-		inner := errors.Unwrap(mistake)
-		if failure, ok := mistake.(*mapstructure.DecodeError); ok { //nolint:errorlint // The layers are taken off one by one.
-			mistakes = append(mistakes, fmt.Errorf("%s: %w", failure.Name(), inner))
+	for _, part := range mistake.List(err) {
+		inner := errors.Unwrap(part.Err)
+		if failure, ok := part.Err.(*mapstructure.DecodeError); ok { //nolint:errorlint // The layers are taken off one by one.
+			mistakes = append(mistakes, &mistake.Mistake{Key: failure.Name(), Err: inner})
 		} else if inner != nil {
 			mistakes = append(mistakes, byKey(inner)...)
 		} else {
-			mistakes = append(mistakes, mistake)
+			mistakes = append(mistakes, part)
 		}
 	}
 	return mistakes
@@ -105,7 +106,7 @@ func checkStruct(given map[string]any, keys map[string]reflect.Type, prefix stri
 		} else if slip && given[nearest] == nil {
 			problem, given[nearest] = "unknown key; did you mean "+nearest+"?", given[key]
 		}
-		mistakes = append(mistakes, fmt.Errorf("%s%s: %s", prefix, key, problem))
+		mistakes = append(mistakes, mistake.New(prefix+key, "%s", problem))
 	}
 	return mistakes
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 )
 
 // These stop aliases that refer to one another from filling the memory.
@@ -61,7 +63,7 @@ type reader struct {
 }
 
 func (r *reader) refuse(path string, node *yaml.Node, problem, remedy string) {
-	r.mistakes = append(r.mistakes, fmt.Errorf("%s: %s (line %d)%s", path, problem, node.Line, remedy))
+	r.mistakes = append(r.mistakes, mistake.New(path, "%s (line %d)%s", problem, node.Line, remedy))
 }
 
 // value returns nil for a mistake.

@@ -1,5 +1,4 @@
-// Package admin administers Kafka: it provisions topics, and reads and resets
-// the offsets of consumer groups.
+// Package admin compares Kafka's topics with the declared ones, and corrects them.
 package admin
 
 import (

@@ -141,7 +141,7 @@ func (c *Cluster) describe(ctx context.Context, existing topics.Set) (map[string
 
 func (p *Plan) compare(topic topics.Topic, metadata kmsg.MetadataResponseTopic, have map[string]string) {
 	actual := Actual{
-		ID: kafka.TopicID(metadata.TopicID), Partitions: len(metadata.Partitions), Replication: math.MaxInt,
+		ID: kafka.TopicID(metadata.TopicID).String(), Partitions: len(metadata.Partitions), Replication: math.MaxInt,
 		Retention: time.Duration(min(number(have[retention]), math.MaxInt64/1_000_000)) * time.Millisecond,
 	}
 	for _, partition := range metadata.Partitions {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -36,7 +36,7 @@ func newProvisioning(t *testing.T) provisioning {
 // plan declares the topic "main" with further keys, and then any other topics.
 func (p provisioning) plan(keys string, others ...string) *admin.Plan {
 	entries := append([]string{"{name: main, families: [quarantine], " + keys + "}"}, others...)
-	declared, err := topics.Parse([]byte("defaults: {partitions: 2}\ntopics: ["+strings.Join(entries, ",")+"]"), p.prefix, provider.BuiltIn)
+	declared, err := topics.Parse([]byte("defaults: {partitions: 2}\ntopics: ["+strings.Join(entries, ",")+"]"), p.prefix, registry.BuiltIn)
 	require.NoError(p.t, err)
 	plan, err := p.Plan(p.t.Context(), declared, 700_000)
 	require.NoError(p.t, err)

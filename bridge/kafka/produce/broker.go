@@ -31,9 +31,9 @@ var errRequeue = errors.New("the queue is stalled")
 // entry is one attempt to publish a record.
 type entry struct {
 	key         []byte
-	value       loan
+	value       borrowedValue
 	traceParent string
-	place       kafka.TopicPartition
+	target      kafka.TopicPartition
 	deadline    time.Time
 	err         error
 }
@@ -69,9 +69,9 @@ func (b *broker) send(ctx context.Context, e *entry, alone bool) error {
 	}
 	queue := b.shared
 	if b.isSplit() {
-		own, ok := b.own.Load(e.place)
+		own, ok := b.own.Load(e.target)
 		if !ok {
-			own, _ = b.own.LoadOrStore(e.place, b.newQueue())
+			own, _ = b.own.LoadOrStore(e.target, b.newQueue())
 		}
 		queue = own.(*groupcommit.Queue[entry])
 	}

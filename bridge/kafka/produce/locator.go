@@ -17,8 +17,8 @@ import (
 const (
 	// metadataTimeout leaves a broker that says nothing the time to be named as such.
 	metadataTimeout = 4 * time.Second
-	// doubtEvery is how often failures may make the locator turn to another broker.
-	doubtEvery = 2 * time.Second
+	// rotateEvery is how often failures may make the locator turn to another broker.
+	rotateEvery = 2 * time.Second
 )
 
 // locator reads metadata through franz-go, as kafka-go cannot see topic ids.
@@ -29,9 +29,9 @@ const (
 type locator struct {
 	client *kgo.Client
 	last   atomic.Pointer[answer]
-	// doubts and doubted belong to the goroutine that calls doubt.
-	doubts  int
-	doubted time.Time
+	// rotations and rotated belong to the goroutine that calls rotate.
+	rotations int
+	rotated   time.Time
 }
 
 type answer struct {
@@ -45,15 +45,15 @@ func newLocator(conn kafka.Connection) (*locator, error) {
 	return &locator{client: client}, err
 }
 
-// doubt turns to the next broker. One that is cut off from its controller goes on
+// rotate turns to the next broker. One that is cut off from its controller goes on
 // answering, with leaders that are long gone.
-func (l *locator) doubt() {
+func (l *locator) rotate() {
 	last := l.last.Load()
-	if last == nil || time.Since(l.doubted) < doubtEvery {
+	if last == nil || time.Since(l.rotated) < rotateEvery {
 		return
 	}
-	l.doubts, l.doubted = l.doubts+1, time.Now()
-	next := last.metadata.Brokers[l.doubts%len(last.metadata.Brokers)]
+	l.rotations, l.rotated = l.rotations+1, time.Now()
+	next := last.metadata.Brokers[l.rotations%len(last.metadata.Brokers)]
 	l.last.Store(&answer{from: l.client.Broker(int(next.NodeID)), metadata: last.metadata})
 }
 

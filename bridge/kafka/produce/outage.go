@@ -65,9 +65,9 @@ func (p *Publisher) Outage() error {
 const wholeTopic = -1
 
 // guard does some work on a partition, unless that is known to be failing.
-func (o *outages) guard(ctx context.Context, place func() kafka.TopicPartition, work func() error) error {
+func (o *outages) guard(ctx context.Context, target func() kafka.TopicPartition, work func() error) error {
 	if o.any.Load() {
-		done, err := o.admit(place())
+		done, err := o.admit(target())
 		if err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (o *outages) guard(ctx context.Context, place func() kafka.TopicPartition, 
 	began := time.Now()
 	err := work()
 	if err != nil && ctx.Err() != nil || err == nil && o.any.Load() {
-		o.worked(place(), began, err)
+		o.worked(target(), began, err)
 	}
 	return err
 }
@@ -91,18 +91,18 @@ func (p *Publisher) partitionOf(record bridge.Record) kafka.TopicPartition {
 
 // lookupOf is where a lookup of routes fails: all their topics together.
 func lookupOf(routes []bridge.Route) kafka.TopicPartition {
-	place := kafka.TopicPartition{Partition: wholeTopic}
+	target := kafka.TopicPartition{Partition: wholeTopic}
 	for _, route := range routes {
-		place.Topic += route.Topic + " "
+		target.Topic += route.Topic + " "
 	}
-	return place
+	return target
 }
 
 // admit decides whether a record is to be tried. If so, done must follow.
-func (o *outages) admit(place kafka.TopicPartition) (done func(), err error) {
+func (o *outages) admit(target kafka.TopicPartition) (done func(), err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	partition := o.partitions[place]
+	partition := o.partitions[target]
 	switch {
 	case o.long(o.cluster):
 		return nil, o.cluster.refusal()
@@ -122,7 +122,7 @@ func (o *outages) admit(place kafka.TopicPartition) (done func(), err error) {
 	o.mu.Unlock()
 	<-probe
 	o.mu.Lock()
-	if o.partitions[place] == partition {
+	if o.partitions[target] == partition {
 		return nil, partition.refusal()
 	}
 	return func() {}, nil
@@ -146,14 +146,14 @@ func (run *outage) extend(began time.Time, err error) *outage {
 }
 
 // worked notes that work succeeded, or ran out of time.
-func (o *outages) worked(place kafka.TopicPartition, began time.Time, err error) {
+func (o *outages) worked(target kafka.TopicPartition, began time.Time, err error) {
 	o.change(func() {
 		if err != nil {
-			o.partitions[place] = o.partitions[place].extend(began, err)
+			o.partitions[target] = o.partitions[target].extend(began, err)
 			return
 		}
-		delete(o.partitions, place)
-		if place.Partition != wholeTopic { // A lookup may not have asked Kafka.
+		delete(o.partitions, target)
+		if target.Partition != wholeTopic { // A lookup may not have asked Kafka.
 			o.cluster = nil
 		}
 	})

@@ -78,8 +78,8 @@ func (p *Publisher) Relocate(ctx context.Context, routes []bridge.Route) (bridge
 }
 
 func (p *Publisher) locate(ctx context.Context, routes []bridge.Route, since time.Time) (destination bridge.Destination, err error) {
-	place := func() kafka.TopicPartition { return lookupOf(routes) }
-	err = p.persist(ctx, place, "the topic could not be looked up in time", func() error {
+	target := func() kafka.TopicPartition { return lookupOf(routes) }
+	err = p.persist(ctx, target, "the topic could not be looked up in time", func() error {
 		routing, err := p.routingSince(ctx, since)
 		if err != nil {
 			return err
@@ -99,8 +99,8 @@ func (p *Publisher) locate(ctx context.Context, routes []bridge.Route, since tim
 // must have. An attempt whose reply is lost may leave a second copy.
 func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
 	alone := false
-	place := func() kafka.TopicPartition { return p.partitionOf(record) }
-	err := p.persist(ctx, place, "no acknowledgement in time", func() error {
+	target := func() kafka.TopicPartition { return p.partitionOf(record) }
+	err := p.persist(ctx, target, "no acknowledgement in time", func() error {
 		for {
 			switch err := p.attempt(ctx, record, alone); {
 			case errors.Is(err, errBatchRefused):
@@ -116,9 +116,9 @@ func (p *Publisher) Publish(ctx context.Context, record bridge.Record) error {
 	return nil
 }
 
-// persist is repeat, unless the place is known to be failing.
-func (p *Publisher) persist(ctx context.Context, place func() kafka.TopicPartition, late string, attempt func() error) error {
-	return p.outages.guard(ctx, place, func() error { return p.repeat(ctx, late, attempt) })
+// persist is repeat, unless the target is known to be failing.
+func (p *Publisher) persist(ctx context.Context, target func() kafka.TopicPartition, late string, attempt func() error) error {
+	return p.outages.guard(ctx, target, func() error { return p.repeat(ctx, late, attempt) })
 }
 
 // repeat repeats an attempt until it succeeds, fails for good, or ctx ends.
@@ -158,8 +158,8 @@ func (p *Publisher) attempt(ctx context.Context, record bridge.Record, alone boo
 	}
 	deadline, _ := ctx.Deadline()
 	return leaders[partition].send(ctx, &entry{
-		key: key, value: loan{parts: record.Value}, traceParent: record.TraceParent,
-		place: kafka.TopicPartition{Topic: record.Topic, Partition: partition}, deadline: deadline,
+		key: key, value: borrowedValue{parts: record.Value}, traceParent: record.TraceParent,
+		target: kafka.TopicPartition{Topic: record.Topic, Partition: partition}, deadline: deadline,
 	}, alone)
 }
 

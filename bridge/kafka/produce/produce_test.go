@@ -57,7 +57,7 @@ func (f *fixture) open(t testing.TB, brokers []string, compression kafkago.Compr
 	defer client.Close()
 	metadata, err := kafka.MetadataRequest([]string{f.topic}).RequestWith(t.Context(), client)
 	require.NoError(t, err)
-	f.Admit(t.Context(), map[string]produce.Verdict{f.topic: {ClusterID: *metadata.ClusterID, TopicID: kafka.TopicID(metadata.Topics[0].TopicID)}})
+	f.Admit(t.Context(), map[string]produce.Verdict{f.topic: {ClusterID: *metadata.ClusterID, TopicID: kafka.TopicID(metadata.Topics[0].TopicID).String()}})
 }
 
 // The keys "a" and "d" lie in different partitions of two.

@@ -34,11 +34,11 @@ func (b *broker) produce(ctx context.Context, entries []*entry) error {
 	request := &wire.Request{Acks: int16(kafkago.RequireAll)}
 	batches := map[kafka.TopicPartition]*batch{}
 	for _, e := range entries {
-		if batches[e.place] == nil {
-			batches[e.place] = &batch{err: errUnanswered}
-			addBatch(request, e.place, protocol.RecordSet{Attributes: protocol.Attributes(b.publisher.compression), Records: batches[e.place]})
+		if batches[e.target] == nil {
+			batches[e.target] = &batch{err: errUnanswered}
+			addBatch(request, e.target, protocol.RecordSet{Attributes: protocol.Attributes(b.publisher.compression), Records: batches[e.target]})
 		}
-		batches[e.place].entries = append(batches[e.place].entries, e)
+		batches[e.target].entries = append(batches[e.target].entries, e)
 	}
 	deadline, _ := ctx.Deadline()
 	timeout := time.Until(deadline)
@@ -66,20 +66,20 @@ func (b *broker) produce(ctx context.Context, entries []*entry) error {
 			}
 		}
 	}
-	for place, batch := range batches {
+	for target, batch := range batches {
 		if batch.settle(); batch.err != nil {
-			err = fmt.Errorf("%s: %w", place, batch.err)
+			err = fmt.Errorf("%s: %w", target, batch.err)
 		}
 	}
 	return err
 }
 
-func addBatch(request *wire.Request, place kafka.TopicPartition, records protocol.RecordSet) {
-	i := slices.IndexFunc(request.Topics, func(topic wire.RequestTopic) bool { return topic.Topic == place.Topic })
+func addBatch(request *wire.Request, target kafka.TopicPartition, records protocol.RecordSet) {
+	i := slices.IndexFunc(request.Topics, func(topic wire.RequestTopic) bool { return topic.Topic == target.Topic })
 	if i < 0 {
-		i, request.Topics = len(request.Topics), append(request.Topics, wire.RequestTopic{Topic: place.Topic})
+		i, request.Topics = len(request.Topics), append(request.Topics, wire.RequestTopic{Topic: target.Topic})
 	}
-	request.Topics[i].Partitions = append(request.Topics[i].Partitions, wire.RequestPartition{Partition: int32(place.Partition), RecordSet: records})
+	request.Topics[i].Partitions = append(request.Topics[i].Partitions, wire.RequestPartition{Partition: int32(target.Partition), RecordSet: records})
 }
 
 // batch is the entries of one partition. It is a protocol.RecordReader that
@@ -90,7 +90,7 @@ type batch struct {
 
 	read    int
 	record  protocol.Record
-	key     loan
+	key     borrowedValue
 	headers [2]protocol.Header
 }
 

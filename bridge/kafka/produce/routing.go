@@ -93,7 +93,7 @@ func (p *Publisher) Run(ctx context.Context) {
 	for pause.For(ctx, refreshGap) {
 		select {
 		case <-p.stale:
-			p.locator.Load().doubt()
+			p.locator.Load().rotate()
 		case <-time.After(p.nextRefresh()):
 		case <-ctx.Done():
 			return
@@ -140,7 +140,7 @@ func (p *Publisher) refresh() error {
 	for _, topic := range metadata.Topics {
 		name := kafka.Text(topic.Topic)
 		route, changed := newRoute(next.ClusterID, topic, verdicts[name], brokers)
-		next.topics[name], next.TopicIDs[name] = route, kafka.TopicID(topic.TopicID)
+		next.topics[name], next.TopicIDs[name] = route, kafka.TopicID(topic.TopicID).String()
 		if _, used := inUse[name]; used && changed {
 			notify(p.changed)
 		}
@@ -170,7 +170,7 @@ func newRoute(clusterID string, topic kmsg.MetadataResponseTopic, verdict Verdic
 		return route{err: refusal{verdict.Fault}}, false
 	case err != nil:
 		return route{err: err}, errors.Is(err, kafkago.UnknownTopicOrPartition)
-	case clusterID != verdict.ClusterID || kafka.TopicID(topic.TopicID) != verdict.TopicID:
+	case clusterID != verdict.ClusterID || kafka.TopicID(topic.TopicID).String() != verdict.TopicID:
 		return route{err: errUnverified}, true
 	case verdict.Fault != nil:
 		return route{err: refusal{verdict.Fault}}, false

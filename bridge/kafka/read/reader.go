@@ -1,5 +1,4 @@
-// Package read reads ranges of Kafka partitions, for tail, trace, redrive,
-// redeliver and the console. It joins no group, and reads only committed records.
+// Package read finds out which topics and offsets a cluster has, and decodes its records.
 package read
 
 import (
@@ -44,14 +43,15 @@ type Reader struct {
 // Open returns a reader, which connects on first use.
 func Open(connection kafka.Connection, clientID string) (r *Reader, err error) {
 	r = &Reader{connection: connection, clientID: clientID, seeds: connection.Brokers}
-	if r.client, err = r.newClient(kgo.RetryTimeout(retryFor)); err != nil {
+	if r.client, err = r.NewClient(kgo.RetryTimeout(retryFor)); err != nil {
 		return nil, err
 	}
 	r.Admin = kadm.NewClient(r.client)
 	return r, nil
 }
 
-func (r *Reader) newClient(options ...kgo.Opt) (*kgo.Client, error) {
+// NewClient returns a client of its own, for fetching records.
+func (r *Reader) NewClient(options ...kgo.Opt) (*kgo.Client, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.connection.NewClient(r.clientID, append(options, kgo.SeedBrokers(r.seeds...), kgo.MetadataMinAge(metadataAge))...)
@@ -60,7 +60,7 @@ func (r *Reader) newClient(options ...kgo.Opt) (*kgo.Client, error) {
 // describe asks about topics. franz-go keeps returning to its seed brokers, so a
 // silent one would delay every scan. The live brokers take their place for as
 // long as they answer.
-func (r *Reader) describe(ctx context.Context, topics []string) (kadm.TopicDetails, error) {
+func (r *Reader) describe(ctx context.Context, topics []string) (kadm.Metadata, error) {
 	metadata, err := r.Admin.Metadata(ctx, topics...)
 	var seeds []string
 	for _, broker := range metadata.Brokers {
@@ -74,7 +74,17 @@ func (r *Reader) describe(ctx context.Context, topics []string) (kadm.TopicDetai
 	if ctx.Err() == nil && !slices.Equal(seeds, r.seeds) {
 		r.seeds, err = seeds, cmp.Or(err, r.client.UpdateSeedBrokers(seeds...))
 	}
-	return metadata.Topics, err
+	return metadata, err
+}
+
+// Topics lists those that the user may see, and says which cluster has them.
+func (r *Reader) Topics(ctx context.Context) (clusterID string, topics []string, err error) {
+	metadata, err := r.Admin.Metadata(ctx)
+	if err != nil {
+		return "", nil, fmt.Errorf("asking Kafka for its topics: %w", err)
+	}
+	metadata.Topics.FilterInternal()
+	return metadata.Cluster, metadata.Topics.Names(), nil
 }
 
 // Close releases the connections.
@@ -83,15 +93,14 @@ func (r *Reader) Close() { r.Admin.Close() }
 // Span is the offsets of a partition from From up to, but not including, To.
 type Span struct {
 	kafka.TopicPartition
-	// TopicID tells a topic from an earlier one of the same name.
-	TopicID  kadm.TopicID
+	kafka.TopicIdentity
 	From, To int64
 }
 
 // Spans returns what each partition holds from one moment until another,
 // sorted by topic and partition.
 func (r *Reader) Spans(ctx context.Context, topics []string, from, until kafka.Moment) ([]Span, error) {
-	spans, missing, err := r.spans(ctx, topics, from, until)
+	spans, missing, err := r.Existing(ctx, topics, from, until)
 	if err != nil {
 		return nil, err
 	}
@@ -104,24 +113,26 @@ func (r *Reader) Spans(ctx context.Context, topics []string, from, until kafka.M
 	return spans, nil
 }
 
-func (r *Reader) spans(ctx context.Context, topics []string, from, until kafka.Moment) (spans []Span, missing []string, err error) {
+// Existing is Spans, but returns the topics that do not exist instead of failing.
+func (r *Reader) Existing(ctx context.Context, topics []string, from, until kafka.Moment) (spans []Span, missing []string, err error) {
 	if len(topics) == 0 { // To Kafka, no topic means all of them.
 		return nil, nil, nil
 	}
 	err = kafka.Retry(ctx, func() error {
 		spans, missing = nil, nil
-		details, err := r.describe(ctx, topics)
+		metadata, err := r.describe(ctx, topics)
 		if err != nil {
 			return err
 		}
-		for _, topic := range details.Sorted() {
+		for _, topic := range metadata.Topics.Sorted() {
 			if errors.Is(topic.Err, kerr.UnknownTopicOrPartition) {
 				missing = append(missing, topic.Topic)
 			} else if topic.Err != nil {
 				return fmt.Errorf("%s: %w", topic.Topic, topic.Err)
 			}
+			identity := kafka.TopicIdentity{ClusterID: metadata.Cluster, TopicID: kafka.TopicID(topic.ID)}
 			for partition := range len(topic.Partitions) {
-				spans = append(spans, Span{TopicPartition: kafka.TopicPartition{Topic: topic.Topic, Partition: partition}, TopicID: topic.ID})
+				spans = append(spans, Span{TopicPartition: kafka.TopicPartition{Topic: topic.Topic, Partition: partition}, TopicIdentity: identity})
 			}
 		}
 		// The ends come first. Where nothing is as late as a moment, its offset is
@@ -144,7 +155,7 @@ func (r *Reader) spans(ctx context.Context, topics []string, from, until kafka.M
 // offsets gives set the offset of each span's partition at a moment.
 func (r *Reader) offsets(ctx context.Context, spans []Span, moment kafka.Moment, set func(*Span, int64)) (err error) {
 	var listed kadm.ListedOffsets
-	switch topics := topicsOf(spans); {
+	switch topics := TopicsOf(spans); {
 	case len(topics) == 0:
 	case moment == kafka.Latest:
 		listed, err = r.Admin.ListCommittedOffsets(ctx, topics...)
@@ -169,7 +180,8 @@ func (r *Reader) offsets(ctx context.Context, spans []Span, moment kafka.Moment,
 	return nil
 }
 
-func topicsOf(spans []Span) (topics []string) {
+// TopicsOf returns the sorted names of the spans' topics.
+func TopicsOf(spans []Span) (topics []string) {
 	for _, span := range spans {
 		topics = append(topics, span.Topic)
 	}

@@ -13,10 +13,11 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // verifyAndParse times the two steps that depend on the provider.
-func verifyAndParse(b *testing.B, p *bridge.Provider, body string, events int, headers ...string) {
+func verifyAndParse(b *testing.B, p *provider.Provider, body string, events int, headers ...string) {
 	methods, err := auth.New(auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{"secret"}}}, p)
 	require.NoError(b, err)
 	request := bridge.Request{
@@ -41,7 +42,7 @@ func verifyAndParse(b *testing.B, p *bridge.Provider, body string, events int, h
 // BenchmarkSameSize gives each provider the very same payment object, in its own wrapping.
 func BenchmarkSameSize(b *testing.B) {
 	yuno := builtIn(b, "yuno")
-	body := string(yuno.Sample(bridge.Sample{Name: "payment.purchase", Resource: "p", Time: time.Now()}))
+	body := string(yuno.Sample(provider.Sample{Name: "payment.purchase", Resource: "p", Time: time.Now()}).Body)
 	_, rest, _ := strings.Cut(body, `"payment":`)
 	b.Run("yuno", func(b *testing.B) { verifyAndParse(b, yuno, body, 1) })
 	stripe := `{"id":"evt_1","type":"payout.paid","created":1772359200,"livemode":true,"pending_webhooks":1,"data":{"object":` +

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 //go:embed builtin/*.yaml
 var builtIn embed.FS
 
 // BuiltIn compiles the declarations that come with hookbus.
-func BuiltIn() (providers []*bridge.Provider) {
+func BuiltIn() (providers []*provider.Provider) {
 	files, _ := fs.Glob(builtIn, "builtin/*.yaml") // The pattern is well formed.
 	for _, file := range files {
 		text, _ := builtIn.ReadFile(file)
@@ -23,6 +23,6 @@ func BuiltIn() (providers []*bridge.Provider) {
 		}
 		providers = append(providers, provider)
 	}
-	slices.SortFunc(providers, func(a, b *bridge.Provider) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(providers, func(a, b *provider.Provider) int { return strings.Compare(a.Name, b.Name) })
 	return providers
 }

@@ -8,14 +8,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Load compiles a declaration. It returns every mistake that it can find, each
 // beginning with the key at fault.
-func Load(text []byte) (*bridge.Provider, error) {
+func Load(text []byte) (*provider.Provider, error) {
 	settings, err := yamlfile.Read(text)
 	if err != nil {
 		return nil, err
@@ -24,7 +25,7 @@ func Load(text []byte) (*bridge.Provider, error) {
 	if err := yamlfile.Decode(settings, &d); err != nil {
 		return nil, err
 	}
-	c := &compiler{provider: &bridge.Provider{Declaration: string(text)}, reader: new(reader)}
+	c := &compiler{provider: &provider.Provider{Declaration: string(text)}, reader: new(reader)}
 	// A later step would only repeat an earlier one's mistakes in other words.
 	for _, step := range []func(*Declaration){func(d *Declaration) { c.form("", reflect.ValueOf(d)) }, c.compile, c.samples} {
 		if step(&d); c.mistakes != nil {
@@ -35,7 +36,7 @@ func Load(text []byte) (*bridge.Provider, error) {
 }
 
 type compiler struct {
-	provider *bridge.Provider
+	provider *provider.Provider
 	reader   *reader
 	mistakes []error
 }
@@ -44,12 +45,12 @@ func (c *compiler) fail(key, format string, args ...any) { c.check(key, fmt.Erro
 
 func (c *compiler) check(key string, err error) {
 	if err != nil {
-		c.mistakes = append(c.mistakes, fmt.Errorf("%s: %w", key, err))
+		c.mistakes = append(c.mistakes, mistake.At(key, err))
 	}
 }
 
 func (c *compiler) path(key, text string) jsonpass.Path {
-	path, err := parsePath(text)
+	path, err := jsonpass.ParsePath(text)
 	c.check(key, err)
 	return path
 }
@@ -64,9 +65,9 @@ const day = 24 * time.Hour
 
 func (c *compiler) compile(d *Declaration) {
 	p := c.provider
-	p.Name, p.MinWindow, p.MinBody, p.Reply = strings.ToLower(d.Name), *d.Retries+day, int(d.BodyLimit), d.Reply
+	p.Name, p.Retries, p.MinBody, p.Reply = strings.ToLower(d.Name), *d.Retries, int(d.BodyLimit), d.Reply
 	p.Read, p.AppendIdentity = c.reader.read, c.reader.appendIdentity
-	if !providerName.MatchString(p.Name) || p.Name == "hookbus" || p.Name == bridge.FamilyQuarantine {
+	if !providerName.MatchString(p.Name) || p.Name == "hookbus" || p.Name == provider.FamilyQuarantine {
 		c.fail("name", "%q cannot name a provider; use up to 32 letters, digits and hyphens, such as acme-pay", d.Name)
 	}
 	if *d.Retries > 365*day {
@@ -84,7 +85,7 @@ func (c *compiler) compile(d *Declaration) {
 		c.keep(c.path(fmt.Sprintf("minimal[%d]", i), text))
 	}
 	if h := d.Handshake; h != nil {
-		p.Handshake = &bridge.Handshake{Name: strings.ToLower(h.Type), Echo: c.path("handshake.echo", h.Echo)}
+		p.Handshake = &provider.Handshake{Name: strings.ToLower(h.Type), Echo: c.path("handshake.echo", h.Echo)}
 		if p.Batch != nil {
 			c.fail("handshake", "cannot be combined with each; remove one")
 		}
@@ -93,13 +94,13 @@ func (c *compiler) compile(d *Declaration) {
 	if p.Batch != nil {
 		kept += len(p.Batch.Outer)
 	}
-	if kept > bridge.MaxKept {
-		c.fail("event", "refers to %d headers and outer values; keep to %d", kept, bridge.MaxKept)
+	if kept > provider.MaxKept {
+		c.fail("event", "refers to %d headers and outer values; keep to %d", kept, provider.MaxKept)
 	}
 }
 
-func (c *compiler) batch(text string) *bridge.Batch {
-	batch := new(bridge.Batch)
+func (c *compiler) batch(text string) *provider.Batch {
+	batch := new(provider.Batch)
 	list, item, found := strings.Cut(text, "[]")
 	if !found {
 		c.fail("each", `put [] after the list, as in "events[]"`)

@@ -1,4 +1,4 @@
-// Package declared turns a YAML description of a sender into a bridge.Provider.
+// Package declared turns a YAML description of a sender into a provider.Provider.
 // The built-in declarations have no power that a user's own lacks.
 package declared
 
@@ -101,6 +101,10 @@ type Event struct {
 type Attributes struct {
 	// Subject is the id of the resource, and so the record's key.
 	Subject Choices `mapstructure:"subject"`
+	// Scope is within what the subject is unique: one endpoint and account (the default), one account, or the whole provider.
+	Scope string `mapstructure:"scope" enum:"endpoint account provider"`
+	// Stateless is true for types that report no state of their resource, such as a fee. They get no status and no marks.
+	Stateless *bool `mapstructure:"stateless"`
 	// Time is when the event happened, as a Unix time or a time with its zone.
 	Time Choices `mapstructure:"time"`
 	// Status is the resource's status.

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // events compiles the keys that say how an event is read.
 func (c *compiler) events(d *Declaration) {
 	r := c.reader
-	r.id, r.name, r.ignore = c.choice("event.id", d.Event.ID), c.choice("event.type", d.Event.Type), d.Event.Ignore
+	r.id, r.name = c.choice("event.id", d.Event.ID), c.choice("event.type", d.Event.Type)
 	r.signedID = true
 	for _, t := range r.id {
 		if !slices.ContainsFunc(t, func(r reference) bool { return r.path != nil || r.header != nil }) {
@@ -23,27 +23,20 @@ func (c *compiler) events(d *Declaration) {
 		}
 		r.signedID = r.signedID && !slices.ContainsFunc(t, func(r reference) bool { return !c.covered(&r) })
 	}
-	if r.ignore != "" && slices.Contains(c.path("event.ignore", r.ignore), "*") {
+	if d.Event.Ignore != "" {
+		r.ignore = c.path("event.ignore", d.Event.Ignore)
+		c.provider.Varying = r.ignore
+	}
+	if slices.Contains(r.ignore, "*") {
 		c.fail("event.ignore", "must name one member; write it without *")
 	}
 
-	other := c.rule("event", &d.Event.Attributes, rule{family: bridge.FamilyOther})
+	r.other = c.rule("event", &d.Event.Attributes, rule{})
 	for i, family := range d.Families {
-		key, row := fmt.Sprintf("families[%d]", i), other
-		row.family = strings.ReplaceAll(strings.ToLower(family.Name), "-", "_")
-		if !familyName.MatchString(row.family) || row.family == bridge.FamilyQuarantine {
-			c.fail(key+".name", "%q cannot name a family; use up to 32 letters, digits and underscores, such as payment", family.Name)
-		}
-		for j, text := range family.Types {
-			if strings.HasPrefix(strings.ToLower(text), c.provider.Name+".") {
-				c.fail(fmt.Sprintf("%s.types[%d]", key, j), "write the event's name without the provider, or as *%s if the sender's own names begin so", text[1:])
-			}
-			row.types = append(row.types, strings.Split(strings.ToLower(text), "*"))
-		}
-		r.rules = append(r.rules, c.rule(key, &family.Attributes, row))
-		c.list(row.family, family.Types)
+		key, row := fmt.Sprintf("families[%d]", i), r.other
+		row.Family = c.family(key, &family)
+		r.rules, c.provider.Families = append(r.rules, c.rule(key, &family.Attributes, row)), append(c.provider.Families, row.Family)
 	}
-	r.other = other
 
 	r.digits = map[string]int{}
 	for code, digits := range d.MinorUnits {
@@ -54,14 +47,18 @@ func (c *compiler) events(d *Declaration) {
 	}
 }
 
-// list adds a row's types to the provider's list of families.
-func (c *compiler) list(family string, types []string) {
-	families := &c.provider.DeclaredFamilies
-	if i := slices.IndexFunc(*families, func(f bridge.Family) bool { return f.Name == family }); i >= 0 {
-		(*families)[i].Types = append((*families)[i].Types, types...)
-	} else if family != bridge.FamilyOther {
-		*families = append(*families, bridge.Family{Name: family, Types: types})
+func (c *compiler) family(key string, given *Family) provider.Family {
+	family := provider.Family{Name: strings.ReplaceAll(strings.ToLower(given.Name), "-", "_")}
+	if !familyName.MatchString(family.Name) || family.Name == provider.FamilyQuarantine {
+		c.fail(key+".name", "%q cannot name a family; use up to 32 letters, digits and underscores, such as payment", given.Name)
 	}
+	for i, text := range given.Types {
+		if strings.HasPrefix(strings.ToLower(text), c.provider.Name+".") {
+			c.fail(fmt.Sprintf("%s.types[%d]", key, i), "write the event's name without the provider, or as *%s if the sender's own names begin so", text[1:])
+		}
+		family.Types = append(family.Types, strings.ToLower(text))
+	}
+	return family
 }
 
 // rule returns base with the attributes that are given in place of its own.
@@ -88,7 +85,10 @@ func (c *compiler) rule(key string, a *Attributes, base rule) rule {
 			c.fail(key+"."+row.name, "must be a path in the body, such as data.%s", row.name)
 		}
 	}
-	r.units = cmp.Or(a.Units, r.units)
+	r.units, r.scope = cmp.Or(a.Units, r.units), cmp.Or(provider.Scope(a.Scope), r.scope)
+	if a.Stateless != nil {
+		r.stateless = *a.Stateless
+	}
 	r.outside = slices.Concat(r.subject, r.status, r.subStatus, r.orderID, r.customerID, r.subscriptionID, r.transactionID).kept()
 	if a.Amount != nil || a.TransactionAmount != nil {
 		if r.units == "" {
@@ -141,7 +141,7 @@ func (c *compiler) choice(key string, texts Choices) (compiled choice) {
 func (c *compiler) keepHeader(header signature.Header) error {
 	for _, name := range header {
 		signs := slices.ContainsFunc(c.provider.Signatures, func(s signature.Scheme) bool { return slices.Contains(s.Signature.Header, name) })
-		if first, _, _ := strings.Cut(name, "."); signs || slices.Contains(credentials, name) || strings.EqualFold(first, bridge.KeptBatch) {
+		if first, _, _ := strings.Cut(name, "."); signs || slices.Contains(credentials, name) || strings.EqualFold(first, provider.KeptBatch) {
 			return fmt.Errorf("the %s header cannot be published with an event; refer to another", name)
 		}
 	}
@@ -159,13 +159,13 @@ func (c *compiler) keep(path jsonpass.Path) {
 	if path.HasIndex() {
 		c.reader.indexed = append(c.reader.indexed, path)
 		c.marks(path)
-	} else if path != nil && !slices.Contains(c.provider.Minimal, path.String()) {
-		c.provider.Minimal = append(c.provider.Minimal, path.String())
+	} else if path != nil && !slices.ContainsFunc(c.provider.Minimal, func(p jsonpass.Path) bool { return slices.Equal(p, path) }) {
+		c.provider.Minimal = append(c.provider.Minimal, path)
 	}
 }
 
 // marks makes a path known to redaction, in which an array stands for its elements.
 func (c *compiler) marks(path jsonpass.Path) {
 	named := slices.DeleteFunc(slices.Clone(path), func(step string) bool { return jsonpass.Path{step}.HasIndex() })
-	c.provider.Marked = append(c.provider.Marked, named.String())
+	c.provider.Marked = append(c.provider.Marked, named)
 }

@@ -13,17 +13,20 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/property"
 	"github.com/hookbus/hookbus/schema"
 )
 
+func endpointOf(p *provider.Provider) *bridge.Endpoint { return &bridge.Endpoint{Name: p.Name, Provider: p} }
+
 // parse takes headers as pairs of name and value.
-func parse(p *bridge.Provider, body string, headers ...string) []bridge.Event {
+func parse(p *provider.Provider, body string, headers ...string) []bridge.Event {
 	header := http.Header{}
 	for i := 0; i < len(headers); i += 2 {
 		header.Set(headers[i], headers[i+1])
 	}
-	return sender.Step{Header: header, Body: []byte(body)}.Events(&bridge.Endpoint{Name: p.Name, Provider: p})
+	return endpointOf(p).Events(provider.Request{Header: header, Body: []byte(body)})
 }
 
 func one(t testing.TB, name, body string, headers ...string) bridge.Event {
@@ -32,8 +35,8 @@ func one(t testing.TB, name, body string, headers ...string) bridge.Event {
 	return events[0]
 }
 
-func sampleOf(p *bridge.Provider, name string) sender.Step {
-	return sender.SampleStep(p, bridge.Sample{Name: name, Resource: "r1", Time: signedAt})
+func sampleOf(p *provider.Provider, name string) sender.Step {
+	return sender.SampleStep(p, provider.Sample{Name: name, Resource: "r1", Time: signedAt})
 }
 
 // Users store these ids. A declaration that changes one has changed what it takes an event to be.
@@ -54,8 +57,8 @@ func TestEachProviderFillsInTheEnvelopeAndKeepsItsIds(t *testing.T) {
 		"stripe.payment_intent.succeeded":                 "99cf22fd5ddaa351e43dcc53880dc4d0 payment status=succeeded 24.90USD sandbox",
 		"wise.transfers#state-change":                     "94e928f4925d1f5767cbf362b746b6b6 transfer status=outgoing_payment_sent",
 	}
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
-		e := sampleOf(p, p.Catalog[0].Name).Events(&bridge.Endpoint{Name: p.Name, Provider: p})[0]
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
+		e := endpointOf(p).Events(sampleOf(p, p.Catalog[0].Name).Request)[0]
 		require.Equal(t, []any{"r1", signedAt.UTC(), schema.DedupeFirst}, []any{e.Subject, e.Time, e.Dedupe}, p.Name)
 		got := fmt.Sprintf("%s %s status=%s %s%s %s", e.ID, e.Family, e.Status, e.Amount, e.Currency, e.Environment)
 		require.Equal(t, want[e.Type], strings.TrimSpace(got), e.Type)
@@ -119,10 +122,10 @@ func TestShopifysHeadersCountOnlyWithTheBody(t *testing.T) {
 
 func TestWithNoIdWhatIsOutsideTheContentTellsEventsApart(t *testing.T) {
 	const item = `{"at":"2026-03-01T10:00:00Z","type":"paid"}`
-	declare := func(attribute string) *bridge.Provider {
+	declare := func(attribute string) *provider.Provider {
 		return load(t, `{name: acme, retries: 1d, each: "events[]", event: {type: type, time: at}, families: [{name: payment, types: [paid], `+attribute+`}]}`)
 	}
-	id := func(p *bridge.Provider, outer, header string) string {
+	id := func(p *provider.Provider, outer, header string) string {
 		return parse(p, `{"payment":"`+outer+`","events":[`+item+`]}`, "x-payment", header)[0].ID
 	}
 	for _, attribute := range []string{"subject", "status", "substatus", "account", "orderid", "customerid", "subscriptionid", "transactionid"} {
@@ -249,8 +252,8 @@ func TestAnItemIsTheSameEventInAnyBatchAndAlone(t *testing.T) {
 }
 
 func TestASampleTakesTheWantedValuesInTheSendersSpelling(t *testing.T) {
-	wanted := bridge.Sample{Name: "payment_intent.succeeded", Resource: `pi_"2`, Amount: "500", Currency: "isk", Status: "processing", Time: signedAt}
-	body := string(builtIn(t, "stripe").Sample(wanted))
+	wanted := provider.Sample{Name: "payment_intent.succeeded", Resource: `pi_"2`, Amount: "500", Currency: "isk", Status: "processing", Time: signedAt}
+	body := string(builtIn(t, "stripe").Sample(wanted).Body)
 	require.Contains(t, body, `"amount":50000,`)
 	e := one(t, "stripe", body)
 	require.Equal(t, []any{`pi_"2`, schema.Amount("500"), "ISK", "processing"}, []any{e.Subject, e.Amount, e.Currency, e.Status})

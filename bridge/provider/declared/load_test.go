@@ -13,6 +13,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/declared"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/contract"
 )
 
@@ -29,7 +30,7 @@ families:
   - {name: payment, types: [pay*ed]}
 `
 
-func load(t *testing.T, text string) *bridge.Provider {
+func load(t *testing.T, text string) *provider.Provider {
 	p, err := declared.Load([]byte(text))
 	require.NoError(t, err)
 	return p
@@ -121,7 +122,7 @@ func TestSHA512AndMillisecondsAreThoseOfOpenSSL(t *testing.T) {
 }
 
 func TestTheEditorsSchemaTakesEveryBuiltInDeclarationAndNoTypo(t *testing.T) {
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
 		require.NoError(t, contract.ValidateDeclaration(p.Declaration), p.Name)
 	}
 	require.Error(t, contract.ValidateDeclaration(strings.Replace(acme, "subject", "subjet", 1)))
@@ -130,22 +131,22 @@ func TestTheEditorsSchemaTakesEveryBuiltInDeclarationAndNoTypo(t *testing.T) {
 
 func FuzzWhateverLoadsCanBeUsed(f *testing.F) {
 	f.Add(acme, `{"id":1,"type":"paid"}`)
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
-		f.Add(p.Declaration, string(p.Sample(bridge.Sample{Name: p.Catalog[0].Name})))
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
+		f.Add(p.Declaration, string(p.Sample(provider.Sample{Name: p.Catalog[0].Name}).Body))
 	}
 	f.Fuzz(func(t *testing.T, text, body string) {
 		p, err := declared.Load([]byte(text))
 		if err != nil {
 			return
 		}
-		steps := []sender.Step{{Body: []byte(body)}}
+		steps := []sender.Step{{Request: provider.Request{Body: []byte(body)}}}
 		for _, eventType := range p.Catalog {
-			steps = append(steps, sender.SampleStep(p, bridge.Sample{Name: eventType.Name, Resource: "r", Amount: "1.5", Status: "s", Time: signedAt}))
+			steps = append(steps, sender.SampleStep(p, provider.Sample{Name: eventType.Name, Resource: "r", Amount: "1.5", Status: "s", Time: signedAt}))
 		}
 		options := vector{}.options("00ff")
 		methods, _ := auth.New(options, p)
 		for _, step := range steps {
-			for _, e := range step.Events(&bridge.Endpoint{Name: p.Name, Provider: p}) {
+			for _, e := range endpointOf(p).Events(step.Request) {
 				require.NoError(t, contract.Validate(e.AppendJSON(nil)))
 			}
 			if methods != nil {

@@ -2,13 +2,12 @@ package declared
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -17,7 +16,7 @@ type reader struct {
 	id, name choice
 	// signedID is set where the signature covers every source of the id.
 	signedID bool
-	ignore   string
+	ignore   jsonpass.Path
 	rules    []rule
 	other    rule
 	digits   map[string]int
@@ -27,32 +26,17 @@ type reader struct {
 
 // rule reads the events of some types.
 type rule struct {
-	family string
-	types  []pattern
-	units  string
+	provider.Family
+	units     string
+	scope     provider.Scope
+	stateless bool
 
 	subject, time, status, subStatus, account, live, test choice
 	orderID, customerID, subscriptionID, transactionID    choice
 	amount, transactionAmount, currency                   choice
-	// outside has, in order, the names in bridge.Kept of the values that say what an
+	// outside has, in order, the names in provider.Kept of the values that say what an
 	// event is about, though they are no part of its content.
 	outside []string
-}
-
-// pattern is the texts around the stars of a family's type.
-type pattern []string
-
-func (p pattern) matches(name string) bool {
-	rest, ok := strings.CutPrefix(name, p[0])
-	if !ok || len(p) == 1 {
-		return ok && rest == ""
-	}
-	for _, middle := range p[1 : len(p)-1] {
-		if _, rest, ok = strings.Cut(rest, middle); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, p[len(p)-1])
 }
 
 func (r *reader) rule(in source) (name string, _ *rule) {
@@ -62,21 +46,23 @@ func (r *reader) rule(in source) (name string, _ *rule) {
 
 func (r *reader) ruleFor(name string) *rule {
 	for i := range r.rules {
-		if slices.ContainsFunc(r.rules[i].types, func(p pattern) bool { return p.matches(name) }) {
+		if r.rules[i].Takes(name) {
 			return &r.rules[i]
 		}
 	}
 	return &r.other
 }
 
-func (r *reader) read(body jsonpass.Value, event *bridge.Draft) string {
+func (r *reader) read(body jsonpass.Value, event *provider.Draft) string {
 	in := source{body, event}
 	name, rule := r.rule(in)
-	event.ID, event.Family, event.Subject = r.id.value(in), rule.family, rule.subject.value(in)
+	event.ID, event.Subject, event.UniqueIn = r.id.value(in), rule.subject.value(in), rule.scope
 	timeText, _ := rule.findTime(in)
 	event.SetTime(timeText)
-	rule.status.set(&event.Status, in)
-	rule.subStatus.set(&event.SubStatus, in)
+	if event.Stateless = rule.stateless; !event.Stateless {
+		rule.status.set(&event.Status, in)
+		rule.subStatus.set(&event.SubStatus, in)
+	}
 	rule.account.set(&event.Account, in)
 	rule.orderID.set(&event.OrderID, in)
 	rule.customerID.set(&event.CustomerID, in)
@@ -152,7 +138,7 @@ func (r *rule) identityTime(in source, exact time.Time) time.Time {
 // appendIdentity takes an id that is signed at its word. Any other counts only
 // together with the content, or a replayed request with a changed header could use
 // up the id of an event that is yet to come.
-func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, event *bridge.Draft) []byte {
+func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, event *provider.Draft) []byte {
 	dst = append(append(append(dst, name...), '\n'), event.ID...)
 	if r.signedID && event.ID != "" {
 		return dst
@@ -166,7 +152,7 @@ func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, ev
 	at := rule.identityTime(source{body, event}, event.Time)
 	dst = body.AppendCanonical(append(at.AppendFormat(dst, schema.TimeLayout), '\n'), r.ignore)
 	for _, kept := range rule.outside {
-		if value := bridge.Kept(event.Headers).Get(kept); value != "" {
+		if value := provider.Kept(event.Headers).Get(kept); value != "" {
 			dst = append(dst, "\n"+kept+"="+value...)
 		}
 	}

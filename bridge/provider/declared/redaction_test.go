@@ -9,15 +9,16 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/contract"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 // redacting returns an endpoint whose events all go to one topic, with the given rules.
-func redacting(t *testing.T, p *bridge.Provider, rules string) *bridge.Endpoint {
+func redacting(t *testing.T, p *provider.Provider, rules string) *bridge.Endpoint {
 	endpoint := &bridge.Endpoint{Name: p.Name, Provider: p}
 	file := "topics: [{name: t, families: " + p.Name + ".other, redact: " + rules + "}, {name: q, families: quarantine}]"
-	set, err := topics.Parse([]byte(file), "", []*bridge.Provider{p}, endpoint)
+	set, err := topics.Parse([]byte(file), "", []*provider.Provider{p}, endpoint)
 	require.NoError(t, err)
 	endpoint.Families, err = set.Routes(endpoint)
 	require.NoError(t, err)
@@ -25,10 +26,10 @@ func redacting(t *testing.T, p *bridge.Provider, rules string) *bridge.Endpoint 
 }
 
 func TestEverySampleIsValidAndItsMinimalCopyHasNoPersonalData(t *testing.T) {
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
 		endpoint := redacting(t, p, "{preset: minimal}")
 		for _, eventType := range p.Catalog {
-			e := sampleOf(p, eventType.Name).Events(endpoint)[0]
+			e := endpoint.Events(sampleOf(p, eventType.Name).Request)[0]
 			require.NoError(t, contract.Validate(e.AppendJSON(nil)))
 			require.NotEmpty(t, eventType.Summary)
 			require.Contains(t, string(e.Copy(0).Data), `"r1"`)
@@ -49,7 +50,7 @@ func TestThePresetKeepsOnlyTheValueThatWasRead(t *testing.T) {
 		`event: {type: "text:a"}`:                                                               `{}`,
 		`event: {type: "text:a"}, minimal: [list.0.v, n.*]`:                                     `{"list":[{"v":"first"}],"n":{"0":"zero","1":"one"}}`,
 	} {
-		e := redacting(t, load(t, "{name: acme, retries: 1d, "+keys+"}"), "{preset: minimal}").Events(http.Header{}, []byte(body))[0]
+		e := redacting(t, load(t, "{name: acme, retries: 1d, "+keys+"}"), "{preset: minimal}").Events(provider.Request{Header: http.Header{}, Body: []byte(body)})[0]
 		require.Equal(t, want, string(e.Copy(0).Data), keys)
 		require.Equal(t, e.Status, e.Copy(0).Status, keys)
 	}
@@ -58,17 +59,17 @@ func TestThePresetKeepsOnlyTheValueThatWasRead(t *testing.T) {
 func TestEachItemOfABatchKeepsWhatWasReadInIt(t *testing.T) {
 	p := load(t, `{name: acme, retries: 1d, each: "[]", event: {type: "text:a", status: d.*}}`)
 	const body = `[{"d":{"a":1,"b":2}},{"d":{"b":3,"a":4}}]`
-	events := redacting(t, p, "{preset: minimal}").Events(nil, []byte(body))
+	events := redacting(t, p, "{preset: minimal}").Events(provider.Request{Body: []byte(body)})
 	require.Equal(t, []string{`{"d":{"a":1}}`, `{"d":{"b":3}}`}, []string{string(events[0].Copy(0).Data), string(events[1].Copy(0).Data)})
 
-	dropped := redacting(t, p, "{preset: minimal, drop: d.b, allow_unknown: d}").Events(nil, []byte(body))[1].Copy(0)
+	dropped := redacting(t, p, "{preset: minimal, drop: d.b, allow_unknown: d}").Events(provider.Request{Body: []byte(body)})[1].Copy(0)
 	require.Equal(t, []string{"{}", ""}, []string{string(dropped.Data), dropped.Status})
 }
 
 func TestAdyensFlatNamesCanBeDropped(t *testing.T) {
 	adyen := builtIn(t, "adyen")
 	for rule, country := range map[string]bool{"billingAddress.street": true, "*.street": true, "billingAddress": false} {
-		e := sampleOf(adyen, "chargeback").Events(redacting(t, adyen, "{drop: additionalData."+rule+"}"))[0]
+		e := redacting(t, adyen, "{drop: additionalData."+rule+"}").Events(sampleOf(adyen, "chargeback").Request)[0]
 		require.Contains(t, string(e.Data), "Sample Street")
 		require.NotContains(t, string(e.Copy(0).Data), "Sample Street", rule)
 		require.Equal(t, country, bytes.Contains(e.Copy(0).Data, []byte("billingAddress.country")), rule)
@@ -77,6 +78,6 @@ func TestAdyensFlatNamesCanBeDropped(t *testing.T) {
 
 func TestAPathThatAReferenceNamesIsKnownToRedaction(t *testing.T) {
 	endpoint := redacting(t, builtIn(t, "shopify"), `{preset: minimal, keep: "*.product_id"}`)
-	e := endpoint.Events(http.Header{"X-Shopify-Topic": {"a"}}, []byte(`{"id":1,"item":{"product_id":2,"note":3}}`))[0]
+	e := endpoint.Events(provider.Request{Header: http.Header{"X-Shopify-Topic": {"a"}}, Body: []byte(`{"id":1,"item":{"product_id":2,"note":3}}`)})[0]
 	require.Equal(t, `{"id":1,"item":{"product_id":2}}`, string(e.Copy(0).Data))
 }

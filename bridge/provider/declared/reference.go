@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // reference names one value of a request. It is text if it has no path, header or outer.
@@ -23,7 +22,7 @@ type reference struct {
 	// chooses is set where the path picks one of several members or elements. The
 	// redaction preset then keeps the value that was read, and not the path.
 	chooses bool
-	// kept is the name in bridge.Kept of a header or an outer value.
+	// kept is the name in provider.Kept of a header or an outer value.
 	kept string
 }
 
@@ -33,20 +32,10 @@ type template []reference
 // choice is templates, of which the first that is present counts.
 type choice []template
 
-var pathStep = regexp.MustCompile(`^(\*|[\pL\pN_@-]+)$`)
-
-func parsePath(text string) (jsonpass.Path, error) {
-	path := jsonpass.Path(strings.Split(text, "."))
-	if len(text) > 200 || slices.ContainsFunc(path, func(step string) bool { return !pathStep.MatchString(step) }) {
-		return nil, fmt.Errorf("%q is not a path; join member names with dots, as in data.object.id or items.0.id", text)
-	}
-	return path, nil
-}
-
 func parseReference(text string) (r reference, err error) {
 	kind, rest, hasKind := strings.Cut(text, ":")
 	if !hasKind {
-		r.path, err = parsePath(strings.TrimSpace(text))
+		r.path, err = jsonpass.ParsePath(strings.TrimSpace(text))
 		r.chooses = r.path.HasIndex() || slices.Contains(r.path, "*")
 		return r, err
 	}
@@ -60,8 +49,8 @@ func parseReference(text string) (r reference, err error) {
 		}
 		r.kept = strings.ToLower(r.header[0])
 	case "outer":
-		r.outer, err = parsePath(rest)
-		r.kept = bridge.KeptBatch + "." + rest
+		r.outer, err = jsonpass.ParsePath(rest)
+		r.kept = provider.KeptBatch + "." + rest
 	case "text":
 		r.text = rest
 	default:
@@ -105,7 +94,7 @@ func parseTemplate(text string) (t template, err error) {
 // source is what references are looked up in.
 type source struct {
 	body  jsonpass.Value
-	draft *bridge.Draft
+	draft *provider.Draft
 }
 
 func (r *reference) value(in source) string {
@@ -113,7 +102,7 @@ func (r *reference) value(in source) string {
 	case r.path != nil:
 		return in.body.At(r.path).Scalar()
 	case r.kept != "":
-		return bridge.Kept(in.draft.Headers).Get(r.kept)
+		return provider.Kept(in.draft.Headers).Get(r.kept)
 	}
 	return r.text
 }
@@ -141,7 +130,7 @@ func (t template) mark(in source) {
 // find returns the first text that is fit to be an attribute, and the template that gave it.
 func (c choice) find(in source) (string, template) {
 	for _, t := range c {
-		if text := t.value(in); bridge.Fit(text) {
+		if text := t.value(in); provider.Fit(text) {
 			return text, t
 		}
 	}

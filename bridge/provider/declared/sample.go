@@ -17,13 +17,14 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
 // sample is a declaration's example of an event.
 type sample struct {
 	reader *reader
-	batch  *bridge.Batch
+	batch  *provider.Batch
 	header http.Header
 	body   []byte
 	// event is what the example gives.
@@ -57,16 +58,9 @@ func (c *compiler) samples(d *Declaration) {
 			c.fail(key+".body", "is a second sample of %s; keep one", name)
 		}
 		byName[name] = s
-		p.Catalog = append(p.Catalog, bridge.EventType{Name: name, Family: s.event.Family, Status: s.event.Status, Summary: given.Summary})
+		p.Catalog = append(p.Catalog, provider.EventType{Name: name, Status: s.event.Status, Summary: given.Summary})
 	}
-	p.Sample = func(wanted bridge.Sample) []byte {
-		_, body := byName[wanted.Name].vary(wanted)
-		return body
-	}
-	p.SampleHeader = func(wanted bridge.Sample) http.Header {
-		header, _ := byName[wanted.Name].vary(wanted)
-		return header
-	}
+	p.Sample = func(wanted provider.Sample) provider.Request { return byName[wanted.Name].vary(wanted) }
 }
 
 // variation gathers the changes to a sample.
@@ -78,14 +72,12 @@ type variation struct {
 
 // vary returns the example with the wanted values in the places that the declaration
 // reads them from, and with an id that follows from them.
-func (s *sample) vary(wanted bridge.Sample) (http.Header, []byte) {
+func (s *sample) vary(wanted provider.Sample) provider.Request {
 	doc, _ := jsonpass.ParseBatch(s.body) // It was parsed when it was loaded.
 	defer doc.Release()
-	v := &variation{source: source{doc.Root(), &bridge.Draft{Event: schema.Event{Headers: s.event.Headers}}}, header: s.header.Clone()}
-	if s.batch != nil {
-		for v.body = range s.batch.Items(doc.Root()) {
-			break
-		}
+	v := &variation{source: source{doc.Root(), &provider.Draft{Event: schema.Event{Headers: s.event.Headers}}}, header: s.header.Clone()}
+	for v.body = range s.batch.Payloads(doc.Root()) {
+		break
 	}
 	_, rule := s.reader.rule(v.source)
 
@@ -109,11 +101,11 @@ func (s *sample) vary(wanted bridge.Sample) (http.Header, []byte) {
 		}
 		v.put(amount, s.spell(wanted, rule))
 	}
-	return v.header, doc.Edited(v.edits...)
+	return provider.Request{Header: v.header, Body: doc.Edited(v.edits...)}
 }
 
 // spell writes an amount in the sender's units.
-func (s *sample) spell(wanted bridge.Sample, rule *rule) string {
+func (s *sample) spell(wanted provider.Sample, rule *rule) string {
 	amount, ok := new(big.Rat).SetString(wanted.Amount)
 	if rule.units != "minor" || !ok {
 		return wanted.Amount

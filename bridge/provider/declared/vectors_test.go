@@ -19,6 +19,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -42,8 +43,8 @@ func vectorOf(t testing.TB, name string) vector {
 	return all[slices.IndexFunc(all, func(v vector) bool { return v.Provider == name })]
 }
 
-func builtIn(t testing.TB, name string) *bridge.Provider {
-	p, err := provider.BuiltIn.Named(name)
+func builtIn(t testing.TB, name string) *provider.Provider {
+	p, err := registry.BuiltIn.Named(name)
 	require.NoError(t, err)
 	return p
 }
@@ -87,7 +88,7 @@ func verdict(t testing.TB, request bridge.Request) string {
 }
 
 func TestEveryDeclarationHasAVector(t *testing.T) {
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
 		require.True(t, slices.ContainsFunc(vectors(t), func(v vector) bool { return v.Provider == p.Name && v.Made != "" }), p.Name)
 	}
 }
@@ -260,7 +261,7 @@ func TestASecretMayHaveItsVersionBeforeIt(t *testing.T) {
 func TestASignedMemberThatParsersReadDifferentlyIsRejected(t *testing.T) {
 	endpoint := vectorOf(t, "adyen").endpoint(t)
 	request := vectorOf(t, "adyen").request(endpoint)
-	require.NoError(t, endpoint.Auth.(*auth.Methods).Sign(request.HTTP, endpoint.Provider.Sample(bridge.Sample{Name: "authorisation"})))
+	require.NoError(t, endpoint.Auth.(*auth.Methods).Sign(request.HTTP, endpoint.Provider.Sample(provider.Sample{Name: "authorisation"}).Body))
 	signed, err := io.ReadAll(request.HTTP.Body)
 	require.NoError(t, err)
 	for added, want := range map[string]string{

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 var timeFormats = map[string]func(time.Time) string{
@@ -119,7 +119,7 @@ func (c *compiler) sharedKey(d *Declaration) {
 		}
 		return
 	}
-	c.provider.SharedKey = &bridge.SharedKey{TestAccounts: d.TestAccounts}
+	c.provider.SharedKey = &provider.SharedKey{TestAccounts: d.TestAccounts}
 	unsigned := func(r reference) bool { return !c.covered(&r) }
 	if slices.ContainsFunc(append(slices.Clip(c.reader.rules), c.reader.other), func(r rule) bool {
 		return r.account == nil || slices.ContainsFunc(slices.Concat(r.account...), unsigned)

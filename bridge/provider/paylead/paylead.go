@@ -6,20 +6,21 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Provider describes Paylead.
-var Provider = &bridge.Provider{
+var Provider = &provider.Provider{
 	Name:           "paylead",
 	Catalog:        catalog,
 	Read:           read,
 	AppendIdentity: appendIdentity,
 	Signatures:     []signature.Scheme{signed},
-	Retries:        []time.Duration{2 * time.Minute, 4 * time.Minute, 8 * time.Minute, 16 * time.Minute, 32 * time.Minute},
-	Minimal:        []string{"event_type", "resource_id", "consumer_id", "user_id"},
+	Retries:        (2 + 4 + 8 + 16 + 32) * time.Minute,
+	Families:       families,
+	Minimal:        jsonpass.Paths("event_type", "resource_id", "consumer_id", "user_id"),
 	Sample:         sample,
 	Scenarios:      scenarios,
 }
@@ -34,10 +35,9 @@ var signed = signature.Scheme{
 }
 
 // read leaves Time unset, as Paylead's bodies have none.
-func read(body jsonpass.Value, event *bridge.Draft) string {
+func read(body jsonpass.Value, event *provider.Draft) string {
 	name := strings.ToLower(strings.TrimSpace(body.Get("event_type").Text()))
-	event.Family = familyOf(name)
-	event.Subject = bridge.Attribute(body.Get("resource_id"))
+	event.Subject, event.UniqueIn = provider.Attribute(body.Get("resource_id")), provider.ScopeProvider
 	event.Set(&event.ConsumerID, body.Get("consumer_id"))
 	event.Set(&event.CustomerID, body.Get("consumer_id"))
 	event.Stage = stages[name] // It says no more than the type, so every copy has it.
@@ -47,18 +47,18 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 // appendIdentity takes the event's name, its resource and its consumer. Where
 // the program's id for the consumer is missing, Paylead's own stands in, so
 // that two consumers' events are never taken for one.
-func appendIdentity(dst []byte, name string, body jsonpass.Value, _ *bridge.Draft) []byte {
+func appendIdentity(dst []byte, name string, body jsonpass.Value, _ *provider.Draft) []byte {
 	dst = append(append(dst, name...), '\n')
-	dst = append(body.Get("resource_id").AppendCanonical(dst, ""), '\n')
+	dst = append(body.Get("resource_id").AppendCanonical(dst, nil), '\n')
 	consumer := body.Get("consumer_id")
-	dst = consumer.AppendCanonical(dst, "")
+	dst = consumer.AppendCanonical(dst, nil)
 	if consumer.Text() == "" {
-		dst = body.Get("user_id").AppendCanonical(append(dst, '\n'), "")
+		dst = body.Get("user_id").AppendCanonical(append(dst, '\n'), nil)
 	}
 	return dst
 }
 
-func sample(s bridge.Sample) []byte {
+func sample(s provider.Sample) provider.Request {
 	body := struct {
 		EventType  string  `json:"event_type"`
 		ResourceID *string `json:"resource_id"`
@@ -68,9 +68,9 @@ func sample(s bridge.Sample) []byte {
 	if s.Name != newOffer {
 		body.ResourceID = &s.Resource
 	}
-	if family := familyOf(s.Name); family == reward || family == consumerReward {
+	if strings.Contains(s.Name, "reward_") {
 		body.ConsumerID, body.UserID = new("customer-5521"), new("f2c84a19-6b3e-4d70-95a8-0e7d1c5b3f62")
 	}
 	text, _ := json.Marshal(body) // Strings always marshal.
-	return text
+	return provider.Request{Body: text}
 }

@@ -3,15 +3,15 @@ package yuno
 import (
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
 // readAmount reads a holder's amount, which is in major units, and is either an
 // object with its currency or a bare number. An event has one currency, so an
 // amount in another is left out.
-func readAmount(holder jsonpass.Value, event *bridge.Draft, into *schema.Amount) {
+func readAmount(holder jsonpass.Value, event *provider.Draft, into *schema.Amount) {
 	amount := holder.Get("amount")
 	currency := amount.Get("currency")
 	if event.Currency == "" {

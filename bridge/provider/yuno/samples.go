@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -51,7 +51,7 @@ func (p parts) fill(text []byte, values map[string]any) []byte {
 // unwrapped lists the samples that are a whole body, and not the data of the usual envelope.
 var unwrapped = []string{"banking.transfer.incoming", "split_transfer", "split_transfer_reverse", "transfer", "payment_method_domain"}
 
-func sample(s bridge.Sample) []byte {
+func sample(s provider.Sample) provider.Request {
 	p, shape := maps.Clone(sampleParts()), s.Name
 	for p[shape] == nil {
 		shape = shape[:strings.LastIndex(shape, ".")]
@@ -65,10 +65,10 @@ func sample(s bridge.Sample) []byte {
 	if slices.Contains(unwrapped, shape) || s.V1 && strings.HasPrefix(s.Name, "payment.") {
 		body = p["data"]
 	}
-	return p.fill(body, sampleValues(s))
+	return provider.Request{Body: p.fill(body, sampleValues(s))}
 }
 
-func sampleValues(s bridge.Sample) map[string]any {
+func sampleValues(s provider.Sample) map[string]any {
 	for _, eventType := range catalog {
 		if eventType.Name == s.Name {
 			s.Status = cmp.Or(s.Status, eventType.Status)
@@ -89,7 +89,7 @@ func sampleValues(s bridge.Sample) map[string]any {
 	switch {
 	case prefix == "transfer":
 		values["transaction_type"], values["transaction_status"] = "SPLIT_TRANSFER", s.Status
-	case prefix != payment:
+	case prefix != "payment":
 		values["transaction_type"], values["transaction_status"] = strings.ToUpper(prefix), strings.ToUpper(action)
 	case action == "split_update":
 		values["transaction_type"] = "PURCHASE"

@@ -7,14 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
-// shape says where a family keeps its resource, and how to fetch it again.
+// shape says where some events keep their resource, and how to fetch it again.
 type shape struct {
-	family string
 	// member holds the resource, in data or, in V1, at the top level. Where it
 	// is "", the resource is data itself or the bare body.
 	member string
@@ -31,21 +30,20 @@ const transfersPath = "/v1/split-marketplace/transfers/"
 
 // shapes is keyed by the first part of an event's name.
 var shapes = map[string]shape{
-	"payment":                {payment, "payment", []string{"id", "code"}, "/v1/payments/", moneyStages},
-	"unreferenced_refund":    {payment, "", nil, "/v1/unreferenced-refunds/", moneyStages},
-	"subscription":           {subscription, "subscription", []string{"code", "id"}, "/v1/subscriptions/", subscriptionStages},
-	"enrollment":             {enrollment, "payment_method", []string{"id"}, "/v1/payment-methods/", nil},
-	"payout":                 {payout, "", []string{"id"}, "/v1/payouts/", moneyStages},
-	"onboarding":             {onboarding, "", []string{"id"}, "/v1/recipients/{recipient}/onboardings/", nil},
-	"report":                 {report, "", []string{"report_id", "id"}, "/v1/reports/", nil},
-	"split_transfer":         {splitTransfer, "", []string{"id"}, transfersPath, moneyStages},
-	"split_transfer_reverse": {splitTransfer, "", []string{"id"}, transfersPath, moneyStages},
-	"transfer":               {splitTransfer, "", nil, transfersPath, moneyStages},
+	"payment":                {"payment", []string{"id", "code"}, "/v1/payments/", moneyStages},
+	"unreferenced_refund":    {"", nil, "/v1/unreferenced-refunds/", moneyStages},
+	"subscription":           {"subscription", []string{"code", "id"}, "/v1/subscriptions/", subscriptionStages},
+	"enrollment":             {"payment_method", []string{"id"}, "/v1/payment-methods/", nil},
+	"payout":                 {"", []string{"id"}, "/v1/payouts/", moneyStages},
+	"onboarding":             {"", []string{"id"}, "/v1/recipients/{recipient}/onboardings/", nil},
+	"report":                 {"", []string{"report_id", "id"}, "/v1/reports/", nil},
+	"split_transfer":         {"", []string{"id"}, transfersPath, moneyStages},
+	"split_transfer_reverse": {"", []string{"id"}, transfersPath, moneyStages},
+	"transfer":               {"", nil, transfersPath, moneyStages},
 	"payment_method_domain":  {refetch: "/v1/payment-method-domains/"},
-	"banking":                {family: banking},
 }
 
-func read(body jsonpass.Value, event *bridge.Draft) string {
+func read(body jsonpass.Value, event *provider.Draft) string {
 	name := eventName(body)
 	prefix, _, _ := strings.Cut(name, ".")
 	shape, data := shapes[prefix], body.Get("data")
@@ -61,21 +59,20 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 		resource = nested
 	}
 
-	event.Family = cmp.Or(shape.family, bridge.FamilyOther)
-	event.Subject = idOf(resource, ids)
+	event.Subject, event.UniqueIn = idOf(resource, ids), provider.ScopeProvider
 	event.SetTime(resource.Get("updated_at").Text())
 	event.Set(&event.Account, body.Get("account_id"), resource.Get("account_id"), resource.Get("account_code"), data.Get("account_id"))
-	readAttempt(body.Get(retryCounter), event)
+	readAttempt(body.At(retryCounter), event)
 
 	amount := &event.Amount
-	switch transfer := bridge.Attribute(body.Get("transfer_id")); {
+	switch transfer := provider.Attribute(body.Get("transfer_id")); {
 	case name == "payment.split_update":
 		// The payment's own updated_at does not move with its split.
 		event.SetTime(data.Get("split_update").Get("updated_at").Text())
 	case name == "subscription.cycle_executed" && data.Get("breakdown").IsObject():
 		event.SetCurrency(data.Get("breakdown").Get("currency"))
 		event.SetAmount(amount, data.Get("breakdown").Get("total"))
-	case shape.family == splitTransfer && data != body && transfer != "" && transfer != event.Subject:
+	case shape.refetch == transfersPath && data != body && transfer != "" && transfer != event.Subject:
 		// In the older envelope a reversal's data has an id, a status and an amount of its own.
 		event.Subject, amount, shape.stages = transfer, &event.TransactionAmount, nil
 	}
@@ -91,7 +88,7 @@ func read(body jsonpass.Value, event *bridge.Draft) string {
 	return name
 }
 
-func readAttempt(counter jsonpass.Value, event *bridge.Draft) {
+func readAttempt(counter jsonpass.Value, event *provider.Draft) {
 	if attempt, err := strconv.ParseFloat(counter.Text(), 64); err == nil && attempt == float64(int32(attempt)) {
 		event.Attempt = new(int32(attempt))
 		event.From(&event.Attempt, counter)
@@ -99,7 +96,7 @@ func readAttempt(counter jsonpass.Value, event *bridge.Draft) {
 }
 
 // readState reads a resource's status, its references and its transaction.
-func readState(resource jsonpass.Value, shape shape, event *bridge.Draft) {
+func readState(resource jsonpass.Value, shape shape, event *provider.Draft) {
 	status, transaction := resource.Get("status"), trigger(resource)
 	event.Set(&event.Status, status)
 	event.Set(&event.SubStatus, resource.Get("sub_status"))
@@ -122,7 +119,7 @@ func eventName(body jsonpass.Value) string {
 	if name := lower(body.Get("type_event")); name != "" {
 		family := lower(body.Get("type"))
 		undotted := !strings.Contains(name, ".")
-		if family != "" && (undotted || strings.HasPrefix(family, banking) && !strings.HasPrefix(name, banking)) {
+		if family != "" && (undotted || strings.HasPrefix(family, "banking") && !strings.HasPrefix(name, "banking")) {
 			return family + "." + name
 		}
 		return name
@@ -202,20 +199,20 @@ func usualPlace(name string, ids []string, body, data jsonpass.Value) jsonpass.V
 
 func idOf(resource jsonpass.Value, names []string) string {
 	for _, name := range names {
-		if id := bridge.Attribute(resource.Get(name)); id != "" {
+		if id := provider.Attribute(resource.Get(name)); id != "" {
 			return id
 		}
 	}
 	return ""
 }
 
-func readRefetch(resource jsonpass.Value, path string, event *bridge.Draft) {
+func readRefetch(resource jsonpass.Value, path string, event *provider.Draft) {
 	if before, after, nested := strings.Cut(path, "{recipient}"); nested {
 		recipient := resource.Get("recipient").Get("id")
-		if bridge.Attribute(recipient) == "" {
+		if provider.Attribute(recipient) == "" {
 			recipient = resource.Get("recipient_id")
 		}
-		id := bridge.Attribute(recipient)
+		id := provider.Attribute(recipient)
 		if !isSegment(id) {
 			return
 		}
@@ -231,5 +228,5 @@ func readRefetch(resource jsonpass.Value, path string, event *bridge.Draft) {
 func isSegment(id string) bool { return id != "" && id != "." && id != ".." }
 
 func lower(value jsonpass.Value) string {
-	return strings.ToLower(strings.TrimSpace(bridge.Attribute(value)))
+	return strings.ToLower(strings.TrimSpace(provider.Attribute(value)))
 }

@@ -4,21 +4,22 @@ package yuno
 import (
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
-const retryCounter = "retry"
+var retryCounter = jsonpass.Path{"retry"}
 
 // Provider describes Yuno.
-var Provider = &bridge.Provider{
+var Provider = &provider.Provider{
 	Name:           "yuno",
 	Catalog:        catalog,
 	Read:           read,
 	AppendIdentity: appendIdentity,
 	Signatures:     signatures,
-	Retries:        []time.Duration{5 * time.Minute, 50 * time.Minute, 6 * time.Hour, 24 * time.Hour, 48 * time.Hour, 96 * time.Hour},
-	RetryCounter:   retryCounter,
+	Retries:        5*time.Minute + 50*time.Minute + (6+24+48+96)*time.Hour,
+	Families:       families,
+	Varying:        retryCounter,
 	Minimal:        minimal(),
 	Sample:         sample,
 	Scenarios:      scenarios,
@@ -27,13 +28,13 @@ var Provider = &bridge.Provider{
 // appendIdentity takes the whole body but its retry counter. Yuno's
 // idempotency_key would not do: it belongs to the resource, so that two partial
 // refunds, or a pause and a second pause, share it.
-func appendIdentity(dst []byte, _ string, body jsonpass.Value, _ *bridge.Draft) []byte {
+func appendIdentity(dst []byte, _ string, body jsonpass.Value, _ *provider.Draft) []byte {
 	return body.AppendCanonical(dst, retryCounter)
 }
 
 // minimal lists what to keep, not what to remove, because personal and card
 // data turns up everywhere: even an enrollment's name is "VISA ****1111".
-func minimal() []string {
+func minimal() []jsonpass.Path {
 	paths := []string{"type", "type_event", "event", "event_id", "retry", "version", "transfer_id", "data.breakdown.total", "data.breakdown.currency"}
 	for _, resource := range []string{
 		"", "data.", "payment.", "split_update.", "data.payment.", "data.split_update.", "data.subscription.",
@@ -52,5 +53,5 @@ func minimal() []string {
 			paths = append(paths, resource+field)
 		}
 	}
-	return paths
+	return jsonpass.Paths(paths...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/contract"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -79,12 +80,13 @@ func TestATimeFarAheadCountsAsNoneAndKeepsTheEventsID(t *testing.T) {
 
 func TestEverySampleIsReadAsWhatWasAskedFor(t *testing.T) {
 	for _, kind := range yuno.Provider.Catalog {
+		family := yuno.Provider.FamilyOf(kind.Name)
 		for _, v1 := range []bool{false, true} {
-			e := parse(string(yuno.Provider.Sample(bridge.Sample{Name: kind.Name, Resource: "r", Amount: "7.1", Currency: "eur", V1: v1, Time: received})))
+			e := parse(string(yuno.Provider.Sample(provider.Sample{Name: kind.Name, Resource: "r", Amount: "7.1", Currency: "eur", V1: v1, Time: received}).Body))
 			require.NoError(t, contract.Validate(e.AppendJSON(nil)))
-			require.Equal(t, []any{"yuno." + kind.Name, kind.Family, "r", kind.Status, schema.EnvironmentSandbox}, []any{e.Type, e.Family, e.Subject, e.Status, e.Environment})
-			require.Equal(t, kind.Family != "banking", e.Refetch != "", kind.Name)
-			if kind.Family == "payment" || kind.Family == "payout" || kind.Family == "split_transfer" {
+			require.Equal(t, []any{"yuno." + kind.Name, family, "r", kind.Status, schema.EnvironmentSandbox}, []any{e.Type, e.Family, e.Subject, e.Status, e.Environment})
+			require.Equal(t, family != "banking", e.Refetch != "", kind.Name)
+			if family == "payment" || family == "payout" || family == "split_transfer" {
 				require.Equal(t, "7.10 EUR", string(e.Amount)+" "+e.Currency, kind.Name)
 			}
 		}
@@ -93,7 +95,7 @@ func TestEverySampleIsReadAsWhatWasAskedFor(t *testing.T) {
 
 func TestTheTwoSampleRefundsAddUpToThePayment(t *testing.T) {
 	for status, want := range map[string]schema.Amount{"SUCCEEDED": "12.47", "REFUNDED": "12.48"} {
-		body := yuno.Provider.Sample(bridge.Sample{Name: "payment.refund", Status: status, Amount: "24.95", Time: received})
+		body := yuno.Provider.Sample(provider.Sample{Name: "payment.refund", Status: status, Amount: "24.95", Time: received}).Body
 		require.Equal(t, want, parse(string(body)).TransactionAmount)
 	}
 }
@@ -101,10 +103,10 @@ func TestTheTwoSampleRefundsAddUpToThePayment(t *testing.T) {
 func TestThePresetKeepsEveryAmountAndNoCustomer(t *testing.T) {
 	filter := new(jsonpass.Filter)
 	for _, path := range yuno.Provider.Minimal {
-		require.NoError(t, filter.KeepScalar(path))
+		filter.KeepScalar(path)
 	}
 	for _, kind := range yuno.Provider.Catalog {
-		body := yuno.Provider.Sample(bridge.Sample{Name: kind.Name, Resource: "r", Time: received})
+		body := yuno.Provider.Sample(provider.Sample{Name: kind.Name, Resource: "r", Time: received}).Body
 		doc, err := jsonpass.Parse(body)
 		require.NoError(t, err)
 		whole := parse(string(body))

@@ -3,17 +3,18 @@ package check
 import (
 	"context"
 
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/server"
 )
 
 // checkBuffer examines a Redis that has been reached. Nothing that it finds is a
 // Failure, as the bridge works without a buffer.
-func checkBuffer(ctx context.Context, s *config.Setup, health dedupe.Health, found *Findings) {
+func checkBuffer(ctx context.Context, s *config.Setup, health redis.Health, found *Findings) {
 	const area = "buffer"
 	size := s.Config.Buffer.Max
 	if size == 0 {

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookbus/hookbus/bridge/redis"
+
 	"github.com/hookbus/hookbus/bridge/config"
-	"github.com/hookbus/hookbus/bridge/dedupe"
-	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 	"github.com/hookbus/hookbus/bridge/receiver"
@@ -73,8 +74,8 @@ func checkPersonalData(s *config.Setup, found *Findings) {
 
 // Mistakes returns a finding for each mistake in a configuration that could not be loaded.
 func Mistakes(err error) (found Findings) {
-	for _, mistake := range yamlfile.Split(err) {
-		found.add(Failure, "config", "%v", mistake)
+	for _, m := range mistake.List(err) {
+		found.add(Failure, "config", "%v", m)
 	}
 	return found
 }
@@ -142,7 +143,7 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {
 	const area = "redis"
 	health, err := s.Config.Redis.Inspect(ctx)
-	if errors.Is(err, dedupe.ErrClusterNode) {
+	if errors.Is(err, redis.ErrClusterNode) {
 		found.add(Failure, area, "%v", err)
 		return
 	}

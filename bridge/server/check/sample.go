@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Record is an event as one topic would get it.
@@ -29,7 +29,7 @@ func Sample(s *config.Setup, eventType string) (records []Record, err error) {
 			if known = append(known, full); !strings.EqualFold(eventType, full) && !strings.EqualFold(eventType, listed.Name) {
 				continue
 			}
-			for _, event := range endpoint.SampleEvents(bridge.Sample{Name: listed.Name, Resource: "sample", Time: time.Now()}) {
+			for _, event := range endpoint.Events(endpoint.Provider.Sample(provider.Sample{Name: listed.Name, Resource: "sample", Time: time.Now()})) {
 				for i, route := range event.Routes {
 					records = append(records, Record{endpoint.Name, route.Topic, event.Copy(i).AppendJSON(nil)})
 				}

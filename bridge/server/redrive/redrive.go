@@ -4,10 +4,10 @@ package redrive
 import (
 	"context"
 	"fmt"
-	"path"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/server"
@@ -68,7 +68,7 @@ func Run(ctx context.Context, setup *config.Setup, options Options) error {
 	if err != nil {
 		return err
 	}
-	return read.Scanner{Reader: reader, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
+	return history.Scanner{Reader: reader, Progress: options.Progress}.Scan(ctx, spans, func(record read.Record) error {
 		report := Result{TopicPartition: record.TopicPartition, Offset: record.Offset}
 		events, unknown := parse(setup.Endpoints, record)
 		for _, reason := range unknown {
@@ -98,24 +98,21 @@ func preview(events []bridge.Event) []bridge.Result {
 }
 
 // parse returns the events of a quarantined body that are now understood, and the
-// reason for each that is not. The body is not verified again: only authentic ones
-// reach the quarantine.
+// reason for each that is not.
 func parse(endpoints bridge.Endpoints, record read.Record) (events []bridge.Event, reasons []string) {
 	quarantined, err := record.Event()
 	if err != nil {
 		return nil, []string{err.Error()}
 	}
-	endpoint := endpoints[path.Base(quarantined.Source)]
-	switch {
-	case quarantined.Type != schema.TypeQuarantined:
+	if quarantined.Type != schema.TypeQuarantined {
 		return nil, []string{"it is not a quarantined body"}
-	case endpoint == nil || endpoint.Source() != quarantined.Source:
-		return nil, []string{fmt.Sprintf("its endpoint, %s, is not in the configuration", quarantined.Source)}
 	}
-	own, err := endpoint.OwnEvents(bridge.Parse(bridge.Payload{
-		Endpoint: endpoint, Body: quarantined.DataBase64, Kept: bridge.Kept(quarantined.Headers), Received: quarantined.RecordedTime,
-		Name: "redrive\n" + quarantined.ID, // Event ids depend on it.
-	}))
+	payload, err := endpoints.Payload(&quarantined)
+	if err != nil {
+		return nil, []string{err.Error()}
+	}
+	payload.Name = "redrive\n" + quarantined.ID // Event ids depend on it.
+	own, err := payload.Endpoint.OwnEvents(bridge.Parse(payload))
 	if err != nil {
 		return nil, []string{err.Error()}
 	}

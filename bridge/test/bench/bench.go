@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
@@ -88,7 +88,7 @@ func (b *Bench) Servers(workloadName string) ([]string, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc([]string{Floor, Plain, Bento, Hookbus, NoRedis}, func(s string) bool {
-		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento) || s == Floor && len(w.providers()) > len(provider.Native)
+		return s == Bento && b.Bento == "" || !w.peers && (s == Plain || s == Bento) || s == Floor && len(w.providers()) > len(registry.Native)
 	}), nil
 }
 

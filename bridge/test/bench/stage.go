@@ -28,7 +28,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
-	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -113,7 +113,7 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	for _, provider := range w.providers() {
 		endpoints = append(endpoints, &bridge.Endpoint{Name: provider.Name, Provider: provider})
 	}
-	if s.topics, err = topics.Parse(declared, s.prefix, provider.BuiltIn, endpoints...); err != nil {
+	if s.topics, err = topics.Parse(declared, s.prefix, registry.BuiltIn, endpoints...); err != nil {
 		return err
 	}
 	s.cleanups = append(s.cleanups, func() { servers.DeleteTopics(s.kafka, s.topics.Names()...) })

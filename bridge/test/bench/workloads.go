@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 )
 
@@ -19,7 +19,7 @@ const mark = "00000000-0000-4000-8000-000000000000"
 
 // body is a template of a delivery.
 type body struct {
-	provider *bridge.Provider
+	provider *provider.Provider
 	text     []byte
 }
 
@@ -79,11 +79,11 @@ func findWorkload(name string) (workload, error) {
 func (w workload) events() int64 { return max(w.items, 1) }
 
 // providers lists those that get an endpoint.
-func (w workload) providers() provider.List {
-	if own := w.bodies()[0].provider; !slices.Contains(provider.Native, own) {
-		return append(slices.Clip(provider.Native), own)
+func (w workload) providers() registry.List {
+	if own := w.bodies()[0].provider; !slices.Contains(registry.Native, own) {
+		return append(slices.Clip(registry.Native), own)
 	}
-	return provider.Native
+	return registry.Native
 }
 
 // copies is the number of records that an event becomes.
@@ -97,9 +97,9 @@ func (w workload) copies() int64 {
 // The baselines tell events apart by this key, as Yuno's guide advises.
 var idempotencyKey = regexp.MustCompile(`"idempotency_key":"[^"]*"`)
 
-func sample(provider *bridge.Provider, name string) body {
-	text := provider.Sample(bridge.Sample{Name: name, Resource: mark, Time: time.Now()})
-	return body{provider, idempotencyKey.ReplaceAll(text, []byte(`"idempotency_key":"`+mark+`"`))}
+func sample(p *provider.Provider, name string) body {
+	text := p.Sample(provider.Sample{Name: name, Resource: mark, Time: time.Now()}).Body
+	return body{p, idempotencyKey.ReplaceAll(text, []byte(`"idempotency_key":"`+mark+`"`))}
 }
 
 func payments() []body { return []body{sample(yuno.Provider, "payment.purchase")} }
@@ -118,7 +118,7 @@ func chargebacks(size int) func() []body {
 }
 
 func everyEvent() (bodies []body) {
-	for _, provider := range provider.Native {
+	for _, provider := range registry.Native {
 		for _, kind := range provider.Catalog {
 			bodies = append(bodies, sample(provider, kind.Name))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/topics"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -27,10 +28,10 @@ type message struct {
 
 func channels() ([]channel, error) {
 	var endpoints []*bridge.Endpoint
-	for _, provider := range provider.BuiltIn {
-		endpoints = append(endpoints, &bridge.Endpoint{Name: provider.Name, Provider: provider})
+	for _, p := range registry.BuiltIn {
+		endpoints = append(endpoints, &bridge.Endpoint{Name: p.Name, Provider: p})
 	}
-	declared, err := topics.Parse(hookbus.TopicsYAML, "", provider.BuiltIn, endpoints...)
+	declared, err := topics.Parse(hookbus.TopicsYAML, "", registry.BuiltIn, endpoints...)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func channels() ([]channel, error) {
 		declared.Quarantine(): {{eventType: schema.TypeQuarantined, summary: "An authentic body was not understood."}},
 	}
 	for _, endpoint := range endpoints {
-		provider := endpoint.Provider
+		p := endpoint.Provider
 		if endpoint.Families, err = declared.Routes(endpoint); err != nil {
 			return nil, err
 		}
@@ -47,13 +48,19 @@ func channels() ([]channel, error) {
 				byTopic[route.Topic] = append(byTopic[route.Topic], m)
 			}
 		}
-		for _, kind := range provider.Catalog {
-			add(kind.Family, message{provider.Name + "." + kind.Name, kind.Summary, kind.Once})
+		for _, eventType := range p.Catalog {
+			add(p.FamilyOf(eventType.Name), message{p.Name + "." + eventType.Name, eventType.Summary, eventType.Once})
 		}
-		for _, family := range provider.DeclaredFamilies {
-			add(family.Name, message{summary: "An event whose name matches `" + strings.Join(family.Types, "`, `") + "`."})
+		patterns := map[string][]string{}
+		for _, row := range p.Families {
+			patterns[row.Name] = append(patterns[row.Name], row.Types...)
 		}
-		add(bridge.FamilyOther, message{summary: "An event of any other family, or of a new or deprecated one."})
+		for _, family := range p.FamilyNames() {
+			if family != provider.FamilyOther {
+				add(family, message{summary: "An event whose name matches `" + strings.Join(patterns[family], "`, `") + "`."})
+			}
+		}
+		add(provider.FamilyOther, message{summary: "An event of any other family, or of a new or deprecated one."})
 	}
 	all := make([]channel, len(declared))
 	for i, topic := range declared {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -27,9 +27,9 @@ func envelope() object {
 			required = append(required, a.name)
 		}
 	}
-	names, families := []string{}, []string{bridge.FamilyQuarantine}
-	for _, p := range provider.BuiltIn {
-		names, families = append(names, p.Name), append(families, p.Families()...)
+	names, families := []string{}, []string{provider.FamilyQuarantine}
+	for _, p := range registry.BuiltIn {
+		names, families = append(names, p.Name), append(families, p.FamilyNames()...)
 	}
 	for name, examples := range map[string][]string{"provider": names, "family": families} {
 		properties[name].(object)["examples"] = slices.Compact(slices.Sorted(slices.Values(examples)))

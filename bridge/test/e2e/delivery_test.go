@@ -20,8 +20,8 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dev/embedded"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
-	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -64,14 +64,14 @@ func TestEveryCataloguedEventReachesItsDefaultTopicOnce(t *testing.T) {
 	d.Write("topics.yaml", string(hookbus.TopicsYAML))
 	r := d.Start()
 	want := map[string][]string{}
-	for _, provider := range provider.Native {
+	for _, provider := range registry.Native {
 		for _, kind := range provider.Catalog {
 			body := harness.Sample(provider, kind.Name, "id-"+kind.Name)
 			id := r.Expect(bridge.Published, provider.Name, body)
 			if provider == yuno.Provider || kind.Once {
 				require.Equal(t, id, r.Expect(bridge.Duplicate, provider.Name, sentAgain(t, body)))
 			}
-			topic := "webhooks." + provider.Name + "." + strings.ReplaceAll(kind.Family, "_", "-")
+			topic := "webhooks." + provider.Name + "." + strings.ReplaceAll(provider.FamilyOf(kind.Name), "_", "-")
 			want[topic] = append(want[topic], fmt.Sprint(id, " ", provider.Name, ".", kind.Name, " ", body))
 		}
 	}

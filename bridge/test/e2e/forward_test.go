@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -50,7 +51,7 @@ const handled = `events_total{outcome="handled"}`
 // paymentAt is a payment's event, some minutes into its life.
 func paymentAt(resource, name, status string, minute int) string {
 	at := time.Date(2026, 3, 1, 10, minute, 0, 0, time.UTC)
-	return string(yuno.Provider.Sample(bridge.Sample{Name: "payment." + name, Resource: resource, Status: status, Amount: "24.9", Currency: "USD", Time: at}))
+	return string(yuno.Provider.Sample(provider.Sample{Name: "payment." + name, Resource: resource, Status: status, Amount: "24.9", Currency: "USD", Time: at}).Body)
 }
 
 // service records what a forwarder finishes, as "subject status marks".

@@ -23,6 +23,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
@@ -72,7 +73,7 @@ topics:
 }
 
 func everyDeclared() (names []string) {
-	for _, p := range provider.BuiltIn[len(provider.Native):] {
+	for _, p := range registry.BuiltIn[len(registry.Native):] {
 		names = append(names, p.Name)
 	}
 	return names
@@ -82,7 +83,7 @@ func everyDeclared() (names []string) {
 func playSamples(t *testing.T, r *harness.Replica, at time.Time, want ...sender.Answer) (types []string) {
 	for name, endpoint := range r.Setup().Endpoints {
 		for _, kind := range endpoint.Provider.Catalog {
-			step := sender.SampleStep(endpoint.Provider, bridge.Sample{Name: kind.Name, Resource: "r1", Time: at})
+			step := sender.SampleStep(endpoint.Provider, provider.Sample{Name: kind.Name, Resource: "r1", Time: at})
 			for _, want := range want {
 				answer, err := r.Sender(name).Play(t.Context(), step)
 				require.NoError(t, err)
@@ -245,7 +246,7 @@ func (k keyed) Claim(ctx context.Context, key bridge.Key) (bridge.Claim, error) 
 func TestAnEventIsRememberedForAsLongAsItsProviderRetries(t *testing.T) {
 	d, keys := declare(t, "", "adyen"), make(chan bridge.Key, 1)
 	r := d.Start(func(p *bridge.Pipeline) { p.Dedupe = keyed{p.Dedupe, keys} })
-	r.Expect(bridge.Published, "adyen", string(d.Setup().Endpoints["adyen"].Provider.Sample(bridge.Sample{Name: "refund", Time: time.Now().AddDate(0, 0, -20)})))
+	r.Expect(bridge.Published, "adyen", string(d.Setup().Endpoints["adyen"].Provider.Sample(provider.Sample{Name: "refund", Time: time.Now().AddDate(0, 0, -20)}).Body))
 	require.Equal(t, schema.DedupeFirst, d.Events("all")[0].Dedupe)
 	key, redis := <-keys, servers.Get(t).Redis(t)
 	// Which of the two names is in use depends on whether the bridge saw the topics missing.

@@ -128,9 +128,9 @@ func TestLagDisbelievesACommitForAnEarlierTopicOfTheSameName(t *testing.T) {
 	for _, c := range []struct {
 		offset        int64
 		metadata, lag string
-	}{{1, "", "0"}, {1, kafka.CommitMetadata("0123"), "1"}, {20, "", "1"}} {
+	}{{1, "", "0"}, {1, "topic-id=0123", "1"}, {20, "", "1"}} {
 		var offsets kadm.Offsets
-		offsets.Add(kadm.Offset{Topic: d.Prefix + "quarantine", At: c.offset, LeaderEpoch: -1, Metadata: c.metadata})
+		offsets.Add(kadm.Offset{Topic: d.Prefix + "quarantine", At: c.offset, Metadata: c.metadata})
 		require.NoError(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), group, offsets))
 		require.Regexp(t, `quarantine +`+c.lag+` `, d.Must("lag", "--group", group), c)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -89,7 +90,7 @@ func (s *team) redeliver(args ...string) string {
 
 func purchaseAndRefund(r *harness.Replica, payment string) {
 	for i, name := range []string{"payment.purchase", "payment.refund"} {
-		body := yuno.Provider.Sample(bridge.Sample{Name: name, Resource: payment, Time: time.Now().Add(time.Duration(i-2) * time.Minute)})
+		body := yuno.Provider.Sample(provider.Sample{Name: name, Resource: payment, Time: time.Now().Add(time.Duration(i-2) * time.Minute)}).Body
 		r.Expect(bridge.Published, "yuno", string(body))
 	}
 }

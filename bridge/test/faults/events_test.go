@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
@@ -28,7 +28,7 @@ var (
 // kind is a sort of event that the providers send.
 type kind struct {
 	// provider gives the body and the schedule of retries.
-	provider *bridge.Provider
+	provider *provider.Provider
 	name     string
 	topic    string
 	share    int
@@ -109,7 +109,7 @@ func (k *kind) template() []byte {
 	case k.name == "":
 		return fmt.Appendf(nil, "not JSON: RESOURCE %s", stamp(epoch))
 	}
-	return k.provider.Sample(bridge.Sample{Name: k.name, Resource: "RESOURCE", Time: epoch})
+	return k.provider.Sample(provider.Sample{Name: k.name, Resource: "RESOURCE", Time: epoch}).Body
 }
 
 // create makes up an event. Several timed ones share a resource, and all of Yuno's an idempotency key.

@@ -15,6 +15,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/server"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -162,8 +163,8 @@ func (r *Replica) AwaitLog(text string) {
 }
 
 // Sample returns a realistic body of an event that happens now.
-func Sample(provider *bridge.Provider, name, resource string) string {
-	return string(provider.Sample(bridge.Sample{Name: name, Resource: resource, Time: time.Now()}))
+func Sample(p *provider.Provider, name, resource string) string {
+	return string(p.Sample(provider.Sample{Name: name, Resource: resource, Time: time.Now()}).Body)
 }
 
 // Payment returns a payment.purchase that happens now.

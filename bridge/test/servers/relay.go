@@ -3,6 +3,7 @@ package servers
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"net"
 	"strconv"
@@ -31,18 +32,24 @@ type Relay struct {
 // NewRedisRelay relays to Redis servers and sentinels, adding delay to each round
 // trip. It edits their replies, so that clients do not learn to go round it.
 func NewRedisRelay(servers []string, delay time.Duration) (*Relay, error) {
-	return newRelay(&Relay{delay: delay}, servers, func(_ string, port int) []byte { return []byte(strconv.Itoa(port)) })
+	// A port's digits alone may be part of any stored value.
+	return newRelay(&Relay{delay: delay}, servers, func(host string, port int) (spellings [][]byte) {
+		for _, between := range []string{"\r\n$5\r\n", "\r\n$4\r\nport\r\n$5\r\n", "\r\n:", " ", ":"} {
+			spellings = append(spellings, fmt.Append(nil, host+between, port))
+		}
+		return spellings
+	})
 }
 
 // NewKafkaRelay is the same for all the brokers of a plain-text cluster, named
 // as they advertise themselves.
 func NewKafkaRelay(brokers []string, delay time.Duration) (*Relay, error) {
-	return newRelay(&Relay{delay: delay, framed: true}, brokers, func(host string, port int) []byte {
-		return binary.BigEndian.AppendUint32([]byte(host), uint32(port))
+	return newRelay(&Relay{delay: delay, framed: true}, brokers, func(host string, port int) [][]byte {
+		return [][]byte{binary.BigEndian.AppendUint32([]byte(host), uint32(port))}
 	})
 }
 
-func newRelay(r *Relay, servers []string, spell func(host string, port int) []byte) (*Relay, error) {
+func newRelay(r *Relay, servers []string, spell func(host string, port int) [][]byte) (*Relay, error) {
 	r.disguises = map[string][]byte{}
 	for _, server := range servers {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -53,7 +60,9 @@ func newRelay(r *Relay, servers []string, spell func(host string, port int) []by
 		r.listeners, r.Addresses = append(r.listeners, listener), append(r.Addresses, listener.Addr().String())
 		host, port, _ := net.SplitHostPort(server)
 		number, _ := strconv.Atoi(port)
-		r.disguises[string(spell(host, number))] = spell(host, listener.Addr().(*net.TCPAddr).Port)
+		for i, disguise := range spell(host, listener.Addr().(*net.TCPAddr).Port) {
+			r.disguises[string(spell(host, number)[i])] = disguise
+		}
 	}
 	for i, listener := range r.listeners {
 		go func() {

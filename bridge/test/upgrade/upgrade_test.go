@@ -17,6 +17,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/contract"
@@ -66,7 +67,7 @@ func TestUpgradeFromTheFirstFormats(t *testing.T) {
 		}
 		began := time.Now().Add(-time.Hour)
 		at := func(minute time.Duration, status string) string {
-			body := yuno.Provider.Sample(bridge.Sample{Name: "payment.purchase", Resource: "payment-1", Time: began.Add(minute * time.Minute)})
+			body := yuno.Provider.Sample(provider.Sample{Name: "payment.purchase", Resource: "payment-1", Time: began.Add(minute * time.Minute)}).Body
 			return strings.ReplaceAll(string(body), "SUCCEEDED", status)
 		}
 
@@ -90,7 +91,7 @@ func TestUpgradeFromTheFirstFormats(t *testing.T) {
 	})
 	t.Run("ids stay, and what was published is a duplicate", func(t *testing.T) {
 		documented, compared := old.page(t, "events.md"), 0
-		for _, provider := range []*bridge.Provider{yuno.Provider, paylead.Provider} {
+		for _, provider := range []*provider.Provider{yuno.Provider, paylead.Provider} {
 			for _, event := range provider.Catalog {
 				body := harness.Sample(provider, event.Name, servers.Unique())
 				first := before.Post(provider.Name, body)

@@ -1,6 +1,5 @@
 // Keeps each payment's status, behind `hookbus forward`. Usage: WEBHOOK_SECRET=… node service.js PORT
-const { createServer } = require("node:http");
-const { HTTP } = require("cloudevents");
+const express = require("express");
 const { Webhook } = require("standardwebhooks");
 
 const webhook = new Webhook(process.env.WEBHOOK_SECRET);
@@ -13,16 +12,20 @@ function handle(event) {
   console.log(event.subject, statuses.get(event.subject), event.amount, event.currency); // The amount is exact text.
 }
 
-createServer((request, response) => {
-  const chunks = [];
-  request.on("data", (chunk) => chunks.push(chunk)).on("end", () => {
-    const body = Buffer.concat(chunks).toString();
-    try {
-      webhook.verify(body, request.headers);
-    } catch {
-      return response.writeHead(401).end();
-    }
-    handle(HTTP.toEvent({ headers: request.headers, body }));
-    response.writeHead(204).end(); // Only after the work is done.
-  });
-}).listen(Number(process.argv[2]), "127.0.0.1");
+function verify(request, _response, body) {
+  try {
+    webhook.verify(body, request.headers);
+  } catch (error) {
+    throw Object.assign(error, { status: 401 });
+  }
+}
+
+const app = express();
+// Without this type, Express leaves the body unread.
+app.use(express.json({ type: "application/cloudevents+json", limit: "1mb", verify }));
+app.post("/", (request, response) => {
+  if (!request.body) return response.sendStatus(401); // It was not read, and so not verified.
+  handle(request.body);
+  response.sendStatus(204); // Only after the work is done.
+});
+app.listen(Number(process.argv[2]), "127.0.0.1");

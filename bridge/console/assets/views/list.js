@@ -39,18 +39,24 @@ export class EventList {
 
   async searchBack(signal) {
     const page = await get('events', { ...this.filter, before: this.older, limit: this.size - this.rows.length }, signal);
-    this.rows.push(...page.rows);
+    this.rows.push(...this.unlisted(page.rows));
     this.older = page.older;
     this.newer ??= page.newer;
     this.progress = { ...page.progress, read: page.progress.read + (this.progress?.read ?? 0) };
     return page.progress.done ? undefined : 0;
   }
 
+  // unlisted leaves out an event that an earlier answer had from another topic.
+  unlisted(rows) {
+    const listed = new Set([...this.rows, ...this.waiting].map(row => row.delivery));
+    return rows.filter(row => !row.delivery || !listed.has(row.delivery));
+  }
+
   async follow(signal) {
     if (!this.skipped) {
       const page = await get('events', { ...this.filter, after: this.newer, limit: this.size }, signal);
       if (page.progress.queued) return;
-      this.waiting.unshift(...page.rows);
+      this.waiting.unshift(...this.unlisted(page.rows));
       this.newer = page.newer;
       this.skipped = page.older !== '' || this.waiting.length + this.rows.length > 4 * this.size;
     }

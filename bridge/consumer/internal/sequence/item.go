@@ -8,12 +8,12 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-// Kind is what a record is to the group that reads it.
-type Kind int
+// Role is what a record is to the group that reads it.
+type Role int
 
 const (
 	// Wanted is an event for the handler.
-	Wanted Kind = iota
+	Wanted Role = iota
 	// Unwanted is an event of a type that the handler does not take. It still
 	// makes earlier events stale.
 	Unwanted
@@ -31,12 +31,20 @@ type Item struct {
 	read.Record
 	// Epoch is the leader epoch in which the record was written.
 	Epoch int32
-	Kind  Kind
+	Role  Role
 	Event schema.Event
 	// Err is why a record is Corrupt.
 	Err        error
 	Redelivery *headers.Redelivery
 	DeadLetter *headers.DeadLetter
+
+	// Moved is set where the key's events now go to another partition, and AfterGap
+	// where the records before this one expired unread.
+	Moved, AfterGap bool
+
+	// Failures counts the attempts that count against the event, and Failed is when any last failed.
+	Failures int
+	Failed   time.Time
 
 	// Marks and Skip are set by Queue.Next. An item to skip is not for the handler.
 	Marks
@@ -49,46 +57,44 @@ type Item struct {
 	copies                *copies
 }
 
-func (it *Item) isEvent() bool { return it.Kind == Wanted || it.Kind == Unwanted }
+func (it *Item) isEvent() bool { return it.Role == Wanted || it.Role == Unwanted }
 
 // hasOrder reports whether another event could be known to belong before it.
-func (it *Item) hasOrder() bool { return it.isEvent() && it.Event.Position().Known() }
+func (it *Item) hasOrder() bool {
+	return it.isEvent() && !it.Event.Stateless && it.Event.Position().Known()
+}
 
 // size is about how much memory it holds.
 func (it *Item) size() int { return len(it.Value) + 512 }
 
-// resource is what a queue knows of a record key while it holds any of its events.
-type resource struct {
-	held int
-	// latest is of the events that were handled.
-	latest Latest
-	// timelines hold those in the window.
-	timelines []*timeline
-	// line holds those released and not done. Only the first may be with the handler.
-	line []*Item
-}
-
 // mark judges an item, once all that go before it are done. lasting says
-// whether the group's memory outlives a process.
-func (it *Item) mark(lasting bool) {
-	if it.Kind != Wanted {
-		it.Skip = it.Kind != Corrupt
+// whether the group's memory outlives a process, and since from when it is complete.
+func (it *Item) mark(lasting bool, since time.Time) {
+	if it.Role != Wanted {
+		it.Skip = it.Role != Corrupt
 		return
 	}
 	at, handled := it.copies.find(it)
 	if it.copies.repeats(it) {
-		it.resource.latest = it.resource.latest.WithRepeat(&it.Event)
+		it.resource.latest.Repeated = true
 	}
 	// If it was handled at this very offset, this is a replay and not a copy.
 	it.Skip = handled && at < it.Offset && it.Redelivery == nil
 	it.Redelivered = handled
-	it.Stale, it.UnknownOrder = it.resource.latest.Judge(&it.Event)
+	latest := it.resource.latest
+	if !handled { // It is no part of a replay, so the handler may not get the later events again.
+		latest = merge(latest, it.resource.ahead)
+	}
+	it.Stale, it.UnknownOrder = latest.Judge(&it.Event)
+	if it.Event.Subject != "" && !it.Event.Stateless {
+		it.UnknownOrder = it.UnknownOrder || it.Moved || it.mayLackLater(since)
+	}
 	if r := it.Redelivery; r != nil {
-		it.Stale = it.Stale || r.Stale
-		it.UnknownOrder = (it.UnknownOrder || r.UnknownOrder) && !it.Stale
+		it.Stale, it.UnknownOrder = it.Stale || r.Stale, it.UnknownOrder || r.UnknownOrder
 		it.Redelivered = it.Redelivered || r.Committed && !lasting
 	}
-	if it.DeadLetter != nil { // What came after it is in another topic.
+	it.UnknownOrder = it.UnknownOrder && !it.Stale
+	if it.DeadLetter != nil && !it.Event.Stateless { // What came after it is in another topic.
 		it.Stale, it.UnknownOrder = true, true
 	}
 }

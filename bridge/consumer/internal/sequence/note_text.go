@@ -1,7 +1,6 @@
 package sequence
 
 import (
-	"errors"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -11,81 +10,50 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-// formatNote spells a resource's note as Redis keeps it:
+// formatNote spells a resource's note as Redis keeps it, with the numbers of a position in base 36:
 //
-//	<newest time>@<offset>{@<stage>,<family>,<status>[,<time>[,<id>]]}
+//	<offset>[!]{@<Unix seconds>,<nanoseconds>,<stage>,<fingerprint>,<status>}
 //
-// A point's time is left out where it is the newest, and empty where it has
-// none. Version 1 wrote no points. The form is terse because Redis stores a
-// sorted set compactly only while its members are within 64 bytes.
+// The ! is Repeated. The form is terse because Redis stores a sorted set
+// compactly only while its members are within 64 bytes.
 func formatNote(n note) []byte {
-	var newest time.Time
-	for _, p := range n.latest {
-		if p.Time.After(newest) {
-			newest = p.Time
-		}
+	text := strconv.AppendInt(make([]byte, 0, 64), n.offset, 10)
+	if n.latest.Repeated {
+		text = append(text, '!')
 	}
-	text := newest.UTC().AppendFormat(make([]byte, 0, 64), time.RFC3339Nano)
-	text = strconv.AppendInt(append(text, '@'), n.offset, 10)
-	for _, p := range n.latest {
-		text = strconv.AppendInt(append(text, '@'), int64(p.Stage), 10)
-		text = append(append(text, ','), url.QueryEscape(p.family)...)
-		text = append(append(text, ','), url.QueryEscape(p.Status)...)
-		if p.id != "" || !p.Time.Equal(newest) {
-			if text = append(text, ','); !p.Time.IsZero() {
-				text = p.Time.UTC().AppendFormat(text, time.RFC3339Nano)
-			}
+	for _, p := range n.latest.Positions {
+		text = append(text, '@')
+		for _, number := range []int64{p.Time.Unix(), int64(p.Time.Nanosecond()), int64(p.Stage), int64(p.Fingerprint)} {
+			text = append(strconv.AppendInt(text, number, 36), ',')
 		}
-		if p.id != "" {
-			text = append(append(text, ','), url.QueryEscape(p.id)...)
-		}
+		text = append(text, url.QueryEscape(p.Status)...)
 	}
 	return text
 }
 
-func parseNote(text string) ([]point, error) {
+func parseNote(text string) (n note, err error) {
 	parts := strings.Split(text, "@")
-	newest, err := time.Parse(time.RFC3339, parts[0])
-	if err != nil {
-		return nil, err
+	offset, repeated := strings.CutSuffix(parts[0], "!")
+	n.latest.Repeated = repeated
+	if n.offset, err = strconv.ParseInt(offset, 10, 64); err != nil {
+		return n, err
 	}
-	if len(parts) <= 2 {
-		if time.Until(newest) > schema.MaxClockSkew { // Version 1 believed any time.
-			newest = time.Time{}
+	for _, part := range parts[1:] {
+		var numbers [4]int64
+		for i := range numbers {
+			digits, rest, _ := strings.Cut(part, ",")
+			if numbers[i], err = strconv.ParseInt(digits, 36, 64); err != nil {
+				return n, err
+			}
+			part = rest
 		}
-		return []point{{Position: schema.Position{Time: newest}}}, nil
-	}
-	points := make([]point, len(parts)-2)
-	for i, part := range parts[2:] {
-		if points[i], err = parsePoint(part, newest); err != nil {
-			return nil, err
+		p := schema.Position{Time: time.Unix(numbers[0], numbers[1]).UTC(), Stage: int32(numbers[2]), Fingerprint: uint32(numbers[3])}
+		if p.Status, err = url.QueryUnescape(part); err != nil {
+			return n, err
 		}
+		n.latest.Positions = append(n.latest.Positions, p)
 	}
-	return points, nil
-}
-
-func parsePoint(text string, newest time.Time) (p point, err error) {
-	fields := strings.Split(text, ",")
-	if len(fields) < 3 {
-		return p, errors.New("too few fields")
-	}
-	unescape := func(field string) string {
-		value, failure := url.QueryUnescape(field)
-		err = errors.Join(err, failure)
-		return value
-	}
-	stage, err := strconv.ParseInt(fields[0], 10, 32)
-	p.Stage, p.family, p.Status = int32(stage), unescape(fields[1]), unescape(fields[2])
-	if len(fields) > 4 {
-		p.id = unescape(fields[4])
-	}
-	switch {
-	case len(fields) == 3:
-		p.Time = newest
-	case fields[3] != "":
-		err = errors.Join(err, p.Time.UnmarshalText([]byte(fields[3])))
-	}
-	return p, err
+	return n, nil
 }
 
 // formatHandlings spells those whose id expires, with the time in Unix milliseconds:

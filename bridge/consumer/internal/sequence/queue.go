@@ -7,6 +7,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Progress is an offset below which every record is done, and the leader epoch
@@ -19,12 +21,14 @@ type Progress struct {
 // Queue holds a partition's records from when they are fetched until they are
 // done. One goroutine may Add, while any number call the other methods.
 type Queue struct {
-	memory   Memory
-	place    Place
-	advanced chan struct{}
+	memory    Memory
+	partition Partition
+	made      time.Time
+	advanced  chan struct{}
 
-	saving sync.Mutex // held across a write, so that writes keep their order
-	scope  scope      // nil until the first Add
+	saving sync.Mutex // held across each use of the store, so that they keep their order
+	store  store      // nil until the first Add
+	saved  coverage
 
 	mu         sync.Mutex
 	work, room sync.Cond
@@ -35,33 +39,49 @@ type Queue struct {
 	// open has every item from the first that is not done, in the order of offsets.
 	open      []*Item
 	openBytes int
-	resources map[string]*resource
+	resources map[schema.Resource]*resource
 	ids       map[string]*copies
 	notes     []note
 	progress  Progress
+	// covered is what the memory has, once the notes are saved. first is the offset at which the queue
+	// began, and newest the latest time of publishing among the records that are done or below it.
+	covered coverage
+	first   int64
+	newest  time.Time
+	// elsewhere is until when this partition's keys may have been published to another.
+	elsewhere time.Time
+	// overdraw lets one Add into a queue that is full.
+	overdraw bool
 }
 
 // New returns a queue that holds each event for a window of time.
-func New(memory Memory, place Place, hold time.Duration) *Queue {
+func New(memory Memory, partition Partition, hold time.Duration) *Queue {
 	q := &Queue{
-		memory: memory, place: place, advanced: make(chan struct{}, 1),
-		window: window{length: hold}, resources: map[string]*resource{}, ids: map[string]*copies{},
+		memory: memory, partition: partition, made: time.Now(), advanced: make(chan struct{}, 1),
+		window: window{length: hold}, resources: map[schema.Resource]*resource{}, ids: map[string]*copies{},
 	}
 	q.work.L, q.room.L = &q.mu, &q.mu
 	q.due = time.AfterFunc(0, func() { q.wake(&q.work) })
 	return q
 }
 
+// KeysMovedAt says that events from before a time may be in other partitions than their keys' present ones.
+func (q *Queue) KeysMovedAt(t time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.elsewhere = later(q.elsewhere, t)
+}
+
 // Add waits for room, and takes in records. After an error it has taken none.
 func (q *Queue) Add(ctx context.Context, items []*Item) error {
 	q.mu.Lock()
-	for ctx.Err() == nil && q.full() {
+	for ctx.Err() == nil && q.full() && !q.overdraw {
 		q.await(ctx, &q.room)
 	}
 	questions := q.hold(items)
 	q.mu.Unlock()
 
-	err := q.recall(ctx, questions)
+	err := q.recall(ctx, items[0], questions)
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -71,7 +91,11 @@ func (q *Queue) Add(ctx context.Context, items []*Item) error {
 			q.forget(it)
 			continue
 		}
-		it.added = now
+		if it.AfterGap {
+			q.covered.lacks(earlier(it.Published.Add(PublishSkew), now))
+		}
+		q.covered.noteScope(it)
+		it.added, q.overdraw = now, false
 		q.open, q.openBytes = append(q.open, it), q.openBytes+it.size()
 		q.window.add(it)
 	}
@@ -89,9 +113,9 @@ func (q *Queue) hold(items []*Item) (ask questions) {
 		if !it.isEvent() {
 			continue
 		}
-		if it.resource = q.resources[it.Event.Key()]; it.resource == nil {
+		if it.resource = q.resources[it.Event.Resource()]; it.resource == nil {
 			it.resource = &resource{}
-			q.resources[it.Event.Key()], ask.resources = it.resource, append(ask.resources, it)
+			q.resources[it.Event.Resource()], ask.resources = it.resource, append(ask.resources, it)
 		}
 		if it.copies = q.ids[it.Event.ID]; it.copies == nil {
 			it.copies = &copies{}
@@ -108,26 +132,11 @@ func (q *Queue) forget(it *Item) {
 		return
 	}
 	if it.resource.held--; it.resource.held == 0 {
-		delete(q.resources, it.Event.Key())
+		delete(q.resources, it.Event.Resource())
 	}
 	if it.copies.held--; it.copies.held == 0 {
 		delete(q.ids, it.Event.ID)
 	}
-}
-
-func (q *Queue) recall(ctx context.Context, ask questions) (err error) {
-	// The queue forgets what it no longer holds, so the memory must know it first.
-	if _, err = q.Save(ctx); err != nil {
-		return err
-	}
-	if q.scope == nil {
-		opened, err := q.memory.open(ctx, q.place)
-		if err != nil {
-			return err
-		}
-		q.scope = opened
-	}
-	return q.scope.recall(ctx, ask)
 }
 
 // Next waits for an item whose turn it is, and returns nil once ctx has ended.
@@ -138,7 +147,7 @@ func (q *Queue) Next(ctx context.Context) *Item {
 	for ctx.Err() == nil {
 		if len(q.ready) > 0 {
 			it := shift(&q.ready)
-			it.mark(q.memory.lasting())
+			it.mark(q.memory.lasting(), later(q.covered.sinceFor(&it.Event), q.elsewhere))
 			q.work.Signal() // There may be more.
 			return it
 		}
@@ -167,6 +176,20 @@ func (q *Queue) release() {
 	q.signalRoom()
 }
 
+// Postpone takes back an item from Next, and lets another resource go first. With makeRoom,
+// even a full queue takes in more, as only other events can show that this one is at fault.
+func (q *Queue) Postpone(it *Item, makeRoom bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for waiting := len(q.ready); len(q.ready) == waiting && len(q.window.items) > 0 && q.window.wait() <= 0; {
+		q.release()
+	}
+	q.ready = append(q.ready, it)
+	q.overdraw = q.overdraw || makeRoom && q.full()
+	q.room.Signal()
+	q.work.Signal()
+}
+
 // Done settles an item. handled says that the handler finished it, which is not
 // so of one that was skipped or went to the dead-letter topic.
 func (q *Queue) Done(it *Item, handled bool) {
@@ -179,10 +202,11 @@ func (q *Queue) Done(it *Item, handled bool) {
 		}
 		q.forget(it)
 	}
+	q.newest = later(q.newest, it.Published)
 	for it.done = true; len(q.open) > 0 && q.open[0].done; {
 		first := shift(&q.open)
 		q.openBytes -= first.size()
-		q.progress = Progress{first.Offset + 1, first.Epoch}
+		q.progress, q.covered.through = Progress{first.Offset + 1, first.Epoch}, first.Offset+1
 	}
 	q.signalRoom()
 	select {
@@ -195,16 +219,16 @@ func (q *Queue) takeNote(it *Item, handled bool) {
 	if handled && it.copies.add(it) {
 		q.notes = append(q.notes, note{id: it.Event.ID, handled: it.copies.handled})
 	}
-	if it.Event.Subject == "" {
+	if it.Event.Subject == "" || it.Event.Stateless {
 		return
 	}
-	if handled || it.Kind == Unwanted {
+	if handled || it.Role == Unwanted {
 		it.resource.latest = it.resource.latest.With(&it.Event)
 	}
 	// An item that was early makes no note, so that a resource's notes rise with
 	// their offsets and the last below any offset is the answer.
-	if !it.early && len(it.resource.latest) > 0 {
-		q.notes = append(q.notes, note{key: it.Event.Key(), offset: it.Offset, latest: it.resource.latest})
+	if !it.early && len(it.resource.latest.Positions) > 0 {
+		q.notes = append(q.notes, it.resource.note(it))
 	}
 }
 
@@ -216,26 +240,6 @@ func (q *Queue) Progress() Progress {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.progress
-}
-
-// Save writes what is done to the group's memory, and returns what may then be
-// committed, so that nothing committed is unremembered.
-func (q *Queue) Save(ctx context.Context) (Progress, error) {
-	q.saving.Lock()
-	defer q.saving.Unlock()
-	q.mu.Lock()
-	notes, progress := q.notes, q.progress
-	q.mu.Unlock()
-	if len(notes) == 0 {
-		return progress, nil
-	}
-	if err := q.scope.remember(ctx, notes); err != nil {
-		return Progress{}, err
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.notes = q.notes[len(notes):]
-	return progress, nil
 }
 
 func (q *Queue) signalRoom() {

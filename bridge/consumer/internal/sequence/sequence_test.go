@@ -21,80 +21,98 @@ import (
 
 func TestMain(m *testing.M) { servers.Main(m) }
 
-func newPlace() Place {
-	return Place{"cluster", servers.Unique(), kafka.TopicPartition{Topic: "payments"}, "aa"}
+func newPartition() Partition {
+	return Partition{"cluster", servers.Unique(), kafka.TopicPartition{Topic: "payments"}, kafka.TopicID{0xaa}}
 }
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 // event has no payload time at second 0.
 func event(id, subject string, second, stage int, status string) schema.Event {
-	e := schema.Event{ID: id, Family: "payment", Subject: subject, Stage: int32(stage), Status: status, Time: noon.Add(time.Duration(second) * time.Second)}
+	e := schema.Event{ID: id, Provider: "yuno", Scope: "yuno", Family: "payment", Subject: subject, RecordedTime: noon.Add(time.Hour), Stage: int32(stage), Status: status, Time: noon.Add(time.Duration(second) * time.Second)}
 	if second != 0 {
 		e.TimeSource = schema.TimeFromPayload
 	}
 	return e
 }
 
+// published is before any event happened, so that a memory that begins anywhere has all that matters.
+var published = noon.AddDate(-1, 0, 0)
+
 func itemAt(offset int, e schema.Event) *Item {
-	return &Item{Record: read.Record{Offset: int64(offset)}, Event: e}
+	return &Item{Record: read.Record{Offset: int64(offset), Published: published}, Event: e}
 }
 
 // handleOne passes one event through a new queue, as after a restart.
-func handleOne(t *testing.T, m Memory, place Place, offset int, e schema.Event) *Item {
-	q := New(m, place, 0)
-	require.NoError(t, q.Add(t.Context(), []*Item{itemAt(offset, e)}))
-	it := q.Next(t.Context())
+func handleOne(t *testing.T, m Memory, partition Partition, offset int, e schema.Event) *Item {
+	return handle(t, m, partition, itemAt(offset, e))
+}
+
+func handle(t *testing.T, m Memory, partition Partition, it *Item) *Item {
+	q := New(m, partition, 0)
+	require.NoError(t, q.Add(t.Context(), []*Item{it}))
+	require.Same(t, it, q.Next(t.Context()))
 	q.Done(it, !it.Skip)
 	_, err := q.Save(t.Context())
 	require.NoError(t, err)
 	return it
 }
 
-// Keys already in Redis have these names and values. The scopes were computed in Python.
+// Keys already in Redis have these names and values. They were computed in Python.
 func TestStoredMemoryNeverChanges(t *testing.T) {
-	place := Place{"cluster", "ledger", kafka.TopicPartition{Topic: "payments", Partition: 2}, ""}
-	require.Equal(t, "7Dhx-TLIqGa_GOFs", place.name())
-	place.TopicID = "aa"
-	require.Equal(t, "lAK1erWPt3YsVsW7", place.name())
+	partition := Partition{"cluster", "ledger", kafka.TopicPartition{Topic: "payments", Partition: 2}, kafka.TopicID{}}
+	require.Equal(t, "7Dhx-TLIqGa_GOFs", partition.name())
+	partition.TopicID = kafka.TopicID{0xaa}
+	require.Equal(t, "ziYlksMKXJk_WNnl", partition.name())
 
-	client, place := servers.Get(t).Redis(t), newPlace()
-	handleOne(t, InRedis(client, time.Minute), place, 7, event("e", "p", 1, 2, "SUCCEEDED"))
-	handleOne(t, InRedis(client, time.Minute), place, 8, event("f", "p", 0, 1, ""))
-	place.TopicID = ""
-	prefix := "hbc:{" + place.name() + "}:"
+	client, partition := servers.Get(t).Redis(t), newPartition()
+	handleOne(t, InRedis(client, time.Minute), partition, 7, event("e", "p", 1, 2, "SUCCEEDED"))
+	handleOne(t, InRedis(client, time.Minute), partition, 8, event("f", "p", 0, 1, ""))
+	partition.TopicID = kafka.TopicID{}
+	prefix := "hbc:{" + partition.name() + "}:"
 	require.Equal(t, "7", client.Get(t.Context(), prefix+"i:e").Val())
-	require.Equal(t, "aa", client.Get(t.Context(), prefix+"t").Val())
+	require.Equal(t, "aa000000000000000000000000000000", client.Get(t.Context(), prefix+"t").Val())
 	require.Equal(t, []redis.Z{
-		{Score: 7, Member: "2026-03-01T12:00:01Z@7@2,payment,SUCCEEDED"},
-		{Score: 8, Member: "2026-03-01T12:00:01Z@8@2,payment,SUCCEEDED@1,payment,,,f"},
-	}, client.ZRangeWithScores(t.Context(), prefix+"r:p", 0, -1).Val())
-	for _, key := range []string{"i:e", "t", "r:p"} {
+		{Score: 7, Member: "7@tb7yo1,0,2,1ujtufu,SUCCEEDED"},
+		{Score: 8, Member: "8@tb7yo1,0,2,1ujtufu,SUCCEEDED@-sjlxhc0,0,1,wywpnk,"},
+	}, client.ZRangeWithScores(t.Context(), prefix+"s:sliepX1nAHuyEdwV", 0, -1).Val())
+	for _, key := range []string{"i:e", "t", "c", "s:sliepX1nAHuyEdwV"} {
 		require.Positive(t, client.TTL(t.Context(), prefix+key).Val())
 	}
 }
 
-func TestMemoryOfVersion1StillCountsUntilTheTopicIsReplaced(t *testing.T) {
-	client, place := servers.Get(t).Redis(t), newPlace()
-	m, unnamed := InRedis(client, time.Minute), place
-	unnamed.TopicID = ""
-	prefix := "hbc:{" + unnamed.name() + "}:"
+func TestMemoryOfEarlierVersionsStillCountsUntilTheTopicIsReplaced(t *testing.T) {
+	client, partition := servers.Get(t).Redis(t), newPartition()
+	m, unnamed := InRedis(client, time.Minute), partition
+	unnamed.TopicID = kafka.TopicID{}
+	prefix := prefixOf(unnamed)
 	require.NoError(t, client.Set(t.Context(), prefix+"i:old", 7, time.Minute).Err())
-	for key, member := range map[string]string{"p": "2026-03-01T12:00:05.000000000Z@7", "future": "2099-01-01T00:00:00.000000000Z@6"} {
+	for key, member := range map[string]string{
+		"v1": "2026-03-01T12:00:05.000000000Z@7", "future": "2099-01-01T00:00:00.000000000Z@6",
+		"v2": "2026-03-01T12:00:09Z@7@2,refund,DONE@2,payment,SUCCEEDED,2026-03-01T12:00:05Z",
+	} {
 		require.NoError(t, client.ZAdd(t.Context(), prefix+"r:"+key, redis.Z{Score: 7, Member: member}).Err())
 		require.NoError(t, client.Expire(t.Context(), prefix+"r:"+key, time.Minute).Err())
 	}
+	offset := 7
+	next := func(e schema.Event) *Item { // The upgrade was at second 30.
+		offset++
+		it := itemAt(offset, e)
+		it.Published = noon.Add(30*time.Second - PublishSkew)
+		return handle(t, m, partition, it)
+	}
 
-	require.True(t, handleOne(t, m, place, 8, event("old", "p", 5, 2, "SUCCEEDED")).Skip)
-	require.Equal(t, Marks{Stale: true}, handleOne(t, m, place, 9, event("late", "p", 4, 1, "PENDING")).Marks)
-	require.Equal(t, Marks{UnknownOrder: true}, handleOne(t, m, place, 10, event("tie", "p", 5, 2, "SUCCEEDED")).Marks, "version 1 kept no stage")
-	require.Equal(t, Marks{}, handleOne(t, m, place, 11, event("new", "p", 6, 4, "REFUNDED")).Marks)
-	require.False(t, handleOne(t, m, place, 12, event("now", "future", 1, 2, "SUCCEEDED")).Stale)
+	require.True(t, next(event("old", "v1", 5, 2, "SUCCEEDED")).Skip)
+	for _, subject := range []string{"v1", "v2"} {
+		require.Equal(t, Marks{Stale: true}, next(event("late"+subject, subject, 4, 1, "PENDING")).Marks)
+		require.Equal(t, Marks{UnknownOrder: true}, next(event("later"+subject, subject, 6, 2, "SUCCEEDED")).Marks, "those versions could lose a note unnoticed")
+		require.Equal(t, Marks{}, next(event("new"+subject, subject, 31, 4, "REFUNDED")).Marks)
+	}
+	require.False(t, next(event("now", "future", 1, 2, "SUCCEEDED")).Stale)
 
-	place.TopicID = "bb"
-	it := handleOne(t, m, place, 20, event("old", "p", 5, 2, "SUCCEEDED"))
-	require.Equal(t, []any{false, Marks{}}, []any{it.Skip, it.Marks})
-	require.True(t, handleOne(t, m, place, 21, event("old", "p", 5, 2, "SUCCEEDED")).Skip)
+	partition.TopicID = kafka.TopicID{0xbb}
+	require.False(t, next(event("old", "v1", 5, 2, "SUCCEEDED")).Skip)
+	require.True(t, next(event("old", "v1", 5, 2, "SUCCEEDED")).Skip)
 }
 
 // reward is an event with no time, received some hours after noon. Its id lasts for 25.
@@ -107,7 +125,7 @@ func reward(id string, stage int, hour time.Duration) schema.Event {
 
 func TestABodyThatComesAgainAfterItsIdExpiredIsNoCopy(t *testing.T) {
 	for name, m := range map[string]Memory{"in process": InProcess(), "Redis": InRedis(servers.Get(t).Redis(t), time.Minute)} {
-		place := newPlace()
+		partition := newPartition()
 		for _, replay := range []bool{false, true} {
 			for offset, c := range []struct {
 				schema.Event
@@ -121,7 +139,7 @@ func TestABodyThatComesAgainAfterItsIdExpiredIsNoCopy(t *testing.T) {
 				{Event: reward("pooled", 2, 30), unknown: true}, // By its stage alone, it would be stale.
 				{Event: reward("pending", 1, 500), unknown: true},
 			} {
-				it := handleOne(t, m, place, offset, c.Event)
+				it := handleOne(t, m, partition, offset, c.Event)
 				require.Equal(t, c.skip, it.Skip, "%s, offset %d", name, offset)
 				if !c.skip {
 					require.Equal(t, Marks{UnknownOrder: c.unknown, Redelivered: replay}, it.Marks, "%s, offset %d", name, offset)
@@ -132,15 +150,15 @@ func TestABodyThatComesAgainAfterItsIdExpiredIsNoCopy(t *testing.T) {
 }
 
 func TestAnExpiringIdIsStoredAsDocumentedAndMeetsTheOlderKey(t *testing.T) {
-	client, place := servers.Get(t).Redis(t), newPlace()
-	m, unnamed := InRedis(client, time.Minute), place
-	unnamed.TopicID = ""
+	client, partition := servers.Get(t).Redis(t), newPartition()
+	m, unnamed := InRedis(client, time.Minute), partition
+	unnamed.TopicID = kafka.TopicID{}
 	require.NoError(t, client.Set(t.Context(), prefixOf(unnamed)+"i:e", 3, time.Minute).Err())
 
-	require.Equal(t, Marks{UnknownOrder: true}, handleOne(t, m, place, 7, reward("e", 1, 0)).Marks, "the older key does not say when")
-	handleOne(t, m, place, 9, reward("e", 1, 48))
+	require.Equal(t, Marks{UnknownOrder: true}, handleOne(t, m, partition, 7, reward("e", 1, 0)).Marks, "the older key does not say when")
+	handleOne(t, m, partition, 9, reward("e", 1, 48))
 	require.Equal(t, "7@1772456400000,9@1772629200000", client.Get(t.Context(), prefixOf(unnamed)+"e:e").Val())
-	require.Equal(t, Marks{Redelivered: true}, handleOne(t, m, place, 3, event("e", "r", 0, 1, "")).Marks)
+	require.Equal(t, Marks{Redelivered: true}, handleOne(t, m, partition, 3, event("e", "r", 0, 1, "")).Marks)
 }
 
 // widest notes the most arguments in any command.
@@ -161,23 +179,23 @@ func (w *widest) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proce
 }
 
 func TestALargeFetchIsRecalledInBoundedCommands(t *testing.T) {
-	client, hook, place := servers.Get(t).Redis(t), new(widest), newPlace()
+	client, hook, partition := servers.Get(t).Redis(t), new(widest), newPartition()
 	client.AddHook(hook)
 	m := InRedis(client, time.Minute)
-	handleOne(t, m, place, 0, event("4500", "4500", 1, 1, "PENDING"))
+	handleOne(t, m, partition, 0, event("4500", "4500", 1, 1, "PENDING"))
 	var items []*Item
 	for i := 1; i <= 4500; i++ {
 		items = append(items, itemAt(i, event(fmt.Sprint(i), fmt.Sprint(i), 1, 1, "PENDING")))
 	}
-	require.NoError(t, New(m, place, 0).Add(t.Context(), items))
+	require.NoError(t, New(m, partition, 0).Add(t.Context(), items))
 	require.Equal(t, 1+perTrip, hook.arguments)
 	require.Equal(t, []handling{{offset: 0}}, items[4499].copies.handled)
-	require.Len(t, items[4499].resource.latest, 1)
+	require.Len(t, items[4499].resource.latest.Positions, 1)
 }
 
 func TestAnEventIsHeldForTheWindow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, began := New(InProcess(), newPlace(), time.Second), time.Now()
+		q, began := New(InProcess(), newPartition(), time.Second), time.Now()
 		require.NoError(t, q.Add(t.Context(), []*Item{itemAt(0, event("paid", "r", 0, 3, "PAID"))}))
 		time.AfterFunc(999*time.Millisecond, func() { _ = q.Add(t.Context(), []*Item{itemAt(1, event("pooled", "r", 0, 2, "POOLED"))}) })
 		require.Equal(t, "pooled", q.Next(t.Context()).Event.ID)
@@ -187,7 +205,7 @@ func TestAnEventIsHeldForTheWindow(t *testing.T) {
 
 func TestAStuckEventBoundsWhatIsHeld(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, added := New(InProcess(), newPlace(), 0), 0
+		q, added := New(InProcess(), newPartition(), 0), 0
 		go func() {
 			for it := q.Next(t.Context()); it != nil; it = q.Next(t.Context()) {
 				if it.Offset > 0 {
@@ -209,8 +227,8 @@ func TestAStuckEventBoundsWhatIsHeld(t *testing.T) {
 
 // pass reads a log from an offset, adding, starting and finishing in any rhythm,
 // and checks at each step that nothing unfinished could be committed.
-func pass(t *rapid.T, m Memory, place Place, log []schema.Event, from int) (handled []*Item) {
-	q := New(m, place, 0)
+func pass(t *rapid.T, m Memory, partition Partition, log []schema.Event, from int) (handled []*Item) {
+	q := New(m, partition, 0)
 	var all, running []*Item
 	for next := from; next < len(log) || len(q.open) > 0; {
 		switch step := rapid.IntRange(0, 2).Draw(t, "step"); {
@@ -223,7 +241,7 @@ func pass(t *rapid.T, m Memory, place Place, log []schema.Event, from int) (hand
 			require.NoError(t, q.Add(t.Context(), items))
 		case step == 1 && canStart(q), len(running) == 0:
 			it := q.Next(t.Context())
-			require.False(t, slices.ContainsFunc(running, func(other *Item) bool { return other.Event.Subject == it.Event.Subject }))
+			require.False(t, slices.ContainsFunc(running, func(other *Item) bool { return other.Event.Resource() == it.Event.Resource() }))
 			running = append(running, it)
 		default:
 			i := rapid.IntRange(0, len(running)-1).Draw(t, "finished")
@@ -258,14 +276,14 @@ func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
 				for i := range log {
 					subject, family := rapid.SampledFrom([]string{"a", "b"}).Draw(t, "subject"), rapid.SampledFrom([]string{"x", "x", "y,@"}).Draw(t, "family")
 					second, stage := rapid.IntRange(0, 3).Draw(t, "time"), rapid.IntRange(lowestStage, 2*lowestStage).Draw(t, "stage")
-					status := rapid.SampledFrom([]string{"", "A", "B", "C,@ %"}).Draw(t, "status")
+					status := rapid.SampledFrom([]string{"A", "B", "C,@ %"}).Draw(t, "status")
 					log[i] = event(fmt.Sprint(subject, family, second, stage, status), subject, second, stage, status)
 					log[i].Family = family
 					if _, seen := firstAt[log[i].ID]; !seen {
 						firstAt[log[i].ID] = i
 					}
 				}
-				place := newPlace()
+				partition := newPartition()
 				for round, from := range []int{0, rapid.IntRange(0, len(log)-1).Draw(t, "reset"), 0} {
 					var want, got []int
 					for _, offset := range firstAt {
@@ -274,7 +292,7 @@ func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
 						}
 					}
 					before := slices.Clone(log[:from])
-					for _, it := range pass(t, m, place, log, from) {
+					for _, it := range pass(t, m, partition, log, from) {
 						peers := slices.DeleteFunc(slices.Clone(before), func(other schema.Event) bool {
 							return other.Subject != it.Event.Subject || other.Family != it.Event.Family
 						})
@@ -283,7 +301,7 @@ func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
 						}
 						stale := superseded(it.Event)
 						unknown := !it.Event.Position().Known() || !stale && slices.ContainsFunc(peers, func(other schema.Event) bool {
-							return !superseded(other) && it.Event.Position().Compare(other.Position()) == schema.OrderUnknown
+							return other.ID != it.Event.ID && !superseded(other) && it.Event.Position().Compare(other.Position()) == schema.OrderUnknown
 						})
 						require.Equal(t, Marks{stale, unknown, round > 0}, it.Marks, "round %d, offset %d", round, it.Offset)
 						before, got = append(before, it.Event), append(got, int(it.Offset))
@@ -292,5 +310,46 @@ func TestMarksHoldInAnyOrderAndAfterAnyReset(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestABusyResourceKeepsOnlyItsNewestNotes(t *testing.T) {
+	client, partition := servers.Get(t).Redis(t), newPartition()
+	partition.TopicID = kafka.TopicID{}
+	m, last := InRedis(client, time.Minute), 3*maxNotes
+	at := func(offset int) *Item {
+		it := itemAt(offset, event(fmt.Sprint(offset), "p", offset+1, 1, "A"))
+		it.Published = it.Event.Time
+		return it
+	}
+	for offset := range last {
+		require.Equal(t, Marks{}, handle(t, m, partition, at(offset)).Marks)
+	}
+	store := redisStore{prefix: prefixOf(partition)}
+	require.EqualValues(t, maxNotes, client.ZCard(t.Context(), store.resourceKey(at(0).Event.Resource())).Val())
+	require.Equal(t, Marks{Redelivered: true}, handle(t, m, partition, at(last-2)).Marks)
+	require.Equal(t, Marks{UnknownOrder: true, Redelivered: true}, handle(t, m, partition, at(5)).Marks, "what came before it is forgotten")
+}
+
+func TestAResourceThatGainsAScopeIsInDoubtUntilTheOldRecordsArePast(t *testing.T) {
+	for _, m := range []Memory{InProcess(), InRedis(servers.Get(t).Redis(t), time.Minute)} {
+		partition := newPartition()
+		for offset, c := range []struct {
+			scope, subject      string
+			happened, published int
+			want                Marks
+		}{
+			{"", "p", 100, 101, Marks{}},
+			{"yuno:a", "p", 50, 200, Marks{UnknownOrder: true}},
+			{"yuno", "q", 50, 201, Marks{}},
+			{"yuno:a", "p", 150, 202, Marks{}},
+			{"", "p", 120, 203, Marks{UnknownOrder: true}}, // A replica that is yet to be upgraded.
+			{"yuno:b", "p", 300, 400, Marks{}},
+			{"yuno:a", "p", 250, 401, Marks{}},
+		} {
+			it := itemAt(offset, event(fmt.Sprint(offset), c.subject, c.happened, 1, "A"))
+			it.Event.Scope, it.Published = c.scope, noon.Add(time.Duration(c.published)*time.Second)
+			require.Equal(t, c.want, handle(t, m, partition, it).Marks, "offset %d", offset)
+		}
 	}
 }

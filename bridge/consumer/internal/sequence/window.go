@@ -23,7 +23,7 @@ type window struct {
 func (w *window) add(it *Item) {
 	w.items, w.bytes, w.published = append(w.items, it), w.bytes+it.size(), it.Published
 	if it.hasOrder() {
-		heap.Push(timelineOf(it), it)
+		heap.Push(peersOf(it), it)
 	}
 }
 
@@ -44,7 +44,7 @@ func (w *window) wait() time.Duration {
 func (w *window) release() *Item {
 	it := w.items[0]
 	if it.hasOrder() {
-		it = heap.Pop(timelineOf(it)).(*Item)
+		it = heap.Pop(peersOf(it)).(*Item)
 	}
 	it.released, it.early = true, it != w.items[0]
 	for len(w.items) > 0 && w.items[0].released {
@@ -60,37 +60,27 @@ func shift(items *[]*Item) *Item {
 	return first
 }
 
-// timeline is a heap of the events that the ordering rule can compare: those of
-// one family and key, either all with a payload time or all without.
-type timeline struct {
-	family string
-	timed  bool
-	items  []*Item
-}
+// byRank is a heap of the events that the ordering rule can compare: those of
+// one resource, either all with a payload time or all without.
+type byRank struct{ items []*Item }
 
-func timelineOf(it *Item) *timeline {
-	family, timed := it.Event.Family, it.Event.Ordered()
-	for _, t := range it.resource.timelines {
-		if t.family == family && t.timed == timed {
-			return t
-		}
+func peersOf(it *Item) *byRank {
+	if it.Event.Ordered() {
+		return &it.resource.inWindow[1]
 	}
-	t := &timeline{family: family, timed: timed}
-	it.resource.timelines = append(it.resource.timelines, t)
-	return t
+	return &it.resource.inWindow[0]
 }
 
-func (t *timeline) Len() int      { return len(t.items) }
-func (t *timeline) Swap(i, j int) { t.items[i], t.items[j] = t.items[j], t.items[i] }
-func (t *timeline) Push(x any)    { t.items = append(t.items, x.(*Item)) }
+func (t *byRank) Len() int      { return len(t.items) }
+func (t *byRank) Swap(i, j int) { t.items[i], t.items[j] = t.items[j], t.items[i] }
+func (t *byRank) Push(x any)    { t.items = append(t.items, x.(*Item)) }
 
-// Less is a total order, as a heap needs, that never contradicts the ordering rule.
-func (t *timeline) Less(i, j int) bool {
+func (t *byRank) Less(i, j int) bool {
 	a, b := t.items[i].Event.Position(), t.items[j].Event.Position()
-	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Stage, b.Stage), cmp.Compare(t.items[i].Offset, t.items[j].Offset)) < 0
+	return cmp.Or(a.Rank(b), cmp.Compare(t.items[i].Offset, t.items[j].Offset)) < 0
 }
 
-func (t *timeline) Pop() any {
+func (t *byRank) Pop() any {
 	n := len(t.items) - 1
 	last := t.items[n]
 	t.items[n], t.items = nil, t.items[:n]

@@ -9,6 +9,7 @@ event:
   type: type
   subject: [data.id, data.sweep.id, data.cardOrderItemId, data.storedPaymentMethodId, data.paymentInstrument.id,
     data.balanceAccount.id, data.accountHolder.id, data.merchantId, data.pspReference]
+  scope: provider
   time: [timestamp, createdAt]
   status: [data.status, data.sweep.status, data.paymentInstrument.status, data.balanceAccount.status, data.accountHolder.status]
   amount: data.amount.value

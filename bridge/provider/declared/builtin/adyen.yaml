@@ -11,6 +11,7 @@ verify:
 event:
   type: eventCode
   subject: [originalReference, pspReference]
+  scope: provider
   time: eventDate
   status: "{eventCode}:{success}" # A refused payment is an AUTHORISATION too.
   transactionid: pspReference
@@ -29,6 +30,7 @@ families:
     types: [authorisation_*, capture*, cancel*, technical_cancel, refund*, void_pending_refund, expire, offer_closed, order_*, manual_review_*,
       "*chargeback*", notification_of_fraud, request_for_information, information_supplied, prearbitration_*, "*dispute*", issuer_*]
   - {name: payout, types: [payout_*, paidout_reversed], amount: amount.value}
+  - {name: other, types: ["*"], scope: account} # A report has its file's name for an id.
 samples:
   - summary: A payment was authorised, or refused if success is false.
     body: |

@@ -12,8 +12,9 @@ event:
 families:
   - {name: issue, types: [pull_request*], subject: pull_request.id, time: pull_request.updated_at, status: pull_request.state}
   - {name: issue, types: [issues.*, issue_comment.*], subject: issue.id, time: issue.updated_at, status: issue.state}
-  - {name: code, types: [push], time: repository.pushed_at}
-  - {name: code, types: [create, delete, release.*]}
+  - {name: code, types: [push], time: repository.pushed_at, stateless: true}
+  - {name: code, types: [create, delete], stateless: true}
+  - {name: code, types: [release.*]}
   - name: check
     types: [workflow_run.*, workflow_job.*, check_run.*, check_suite.*]
     subject: [workflow_run.id, workflow_job.id, check_run.id, check_suite.id]

@@ -8,6 +8,7 @@ event:
   id: id
   type: "{resource_type}.{action}"
   subject: links.*
+  scope: provider
   time: created_at
   status: action
   substatus: details.cause

@@ -7,6 +7,7 @@ event:
   id: id
   type: type
   subject: entityId
+  scope: provider
   time: createdAt
   status: _embedded.*.status
   amount: [_embedded.*.amount.value, _embedded.*.totalAmount.value]

@@ -9,6 +9,7 @@ event:
   id: event_id
   type: event_type
   subject: data.id
+  scope: provider
   time: occurred_at
   status: data.status
   amount: [data.details.totals.total, data.totals.total]

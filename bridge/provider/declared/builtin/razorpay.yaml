@@ -7,6 +7,7 @@ event:
   id: "header:X-Razorpay-Event-Id"
   type: event
   subject: [payload.*.entity.id, account_id]
+  scope: provider
   time: created_at
   status: payload.*.entity.status
   amount: [payload.payment.entity.amount, payload.*.entity.amount]

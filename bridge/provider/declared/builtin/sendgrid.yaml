@@ -13,6 +13,7 @@ event:
   id: sg_event_id
   type: event
   subject: sg_message_id
+  scope: provider
   time: timestamp
   status: event
 families:

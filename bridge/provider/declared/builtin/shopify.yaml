@@ -9,6 +9,7 @@ event:
   type: ["{header:Shopify-Topic}/{header:Shopify-Action}", "header:X-Shopify-Topic"]
   subject: [id, admin_graphql_api_id, "*.admin_graphql_api_id", "*.id",
     order_id, subscription_contract_id, customer_id, inventory_item_id, product_id, "*.product_id", collection_id, "*.collection_id"]
+  scope: account
   time: "header:X-Shopify-Triggered-At|Shopify-Triggered-At"
   status: [financial_status, status]
   amount: [total_price, amount]

@@ -9,11 +9,12 @@ event:
   id: event_id
   type: [event.type, type]
   subject: [event.channel, event.channel.id, event.item.channel, event.channel_id, event.user, event.user.id]
+  scope: account
   time: [event.event_ts, event_time]
   account: team_id
 handshake: {type: url_verification, echo: challenge}
 families:
-  - {name: message, types: [message, app_mention, reaction_*]}
+  - {name: message, types: [message, app_mention, reaction_*], stateless: true}
 samples:
   - summary: Someone mentioned the app. The subject is the channel.
     body: |

@@ -8,6 +8,7 @@ event:
   id: event_id
   type: type
   subject: data.id
+  scope: provider
   time: created_at
   status: [data.object.*.status, data.object.*.state]
   amount: data.object.*.amount_money.amount

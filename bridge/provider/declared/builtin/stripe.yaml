@@ -9,6 +9,7 @@ event:
   id: id
   type: type
   subject: [data.object.id, related_object.id]
+  scope: account # Capabilities, coupons and products have names for ids.
   time: created
   status: data.object.status
   amount: [data.object.amount, data.object.amount_total, data.object.total]
@@ -21,9 +22,9 @@ event:
 minor_units: {ISK: 2, UGX: 2, MGA: 0}
 minimal: [data.object.object, data.object.payment_intent, data.object.charge, data.object.amount_refunded, data.object.amount_received]
 families:
-  - {name: payment, types: [payment_intent.*, charge.*, refund.*, checkout.session.*, setup_intent.*]}
-  - {name: billing, types: [customer.subscription.*, subscription_schedule.*, invoice.*, credit_note.*]}
-  - {name: payout, types: [payout.*, transfer.*, topup.*]}
+  - {name: payment, types: [payment_intent.*, charge.*, refund.*, checkout.session.*, setup_intent.*], scope: provider}
+  - {name: billing, types: [customer.subscription.*, subscription_schedule.*, invoice.*, credit_note.*], scope: provider}
+  - {name: payout, types: [payout.*, transfer.*, topup.*], scope: provider}
 samples:
   - summary: A payment succeeded.
     body: |

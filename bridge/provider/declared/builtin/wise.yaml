@@ -11,6 +11,7 @@ event:
   ignore: sent_at
   type: event_type
   subject: [data.resource.id, data.transfer_id]
+  scope: account
   time: [data.occurred_at, data.occurredAt, data.resource.occurred_at, data.modification_time]
   status: data.current_state
   amount: data.amount
@@ -20,8 +21,10 @@ event:
     data.resource.profileId, data.resource.data.profileId, subscription_id]
   test: "header:X-Test-Notification"
 families:
-  - {name: transfer, types: ["transfers#*"]}
-  - {name: balance, types: ["balances#*"]}
+  - {name: transfer, types: ["transfers#state-change"]}
+  - {name: transfer, types: ["transfers#*"], stateless: true}
+  - {name: balance, types: ["balances#account-state-change"]}
+  - {name: balance, types: ["balances#*"], stateless: true}
   - {name: other, types: ["profiles#*"], account: [data.resource.profile_id, data.resource.id]}
 samples:
   - summary: A transfer changed its state.

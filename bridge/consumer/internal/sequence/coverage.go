@@ -1,0 +1,79 @@
+package sequence
+
+import (
+	"github.com/hookbus/hookbus/schema"
+	"slices"
+	"time"
+)
+
+// PublishSkew is how much older a record's timestamp may be than those before it in its partition.
+const PublishSkew = 10 * time.Second
+
+// coverage says which records a memory has: those below through that were published after since.
+// The zero value has none.
+type coverage struct {
+	through int64
+	since   time.Time
+	// unscoped is when a record was last published without a scope, as by earlier releases, and narrow
+	// when with one narrower than its provider. The two may be of one resource, but share no notes.
+	unscoped, narrow time.Time
+	// lost is set by recall, if the store is not as its last write left it.
+	lost bool
+}
+
+// resume returns the coverage of a queue that was made at a time, and begins with an item.
+func (stored coverage) resume(first *Item, made time.Time) coverage {
+	if first.Offset == 0 {
+		return coverage{}
+	}
+	below := earlier(first.Published.Add(PublishSkew), made) // The records below first are older than both.
+	if stored.through < first.Offset {
+		return coverage{through: first.Offset, since: below}
+	}
+	return coverage{
+		through: first.Offset, since: earlier(below, stored.since),
+		unscoped: earlier(below, stored.unscoped), narrow: earlier(below, stored.narrow),
+	}
+}
+
+func isNarrow(e *schema.Event) bool { return e.Resource().Scope != e.Provider }
+
+func (c *coverage) noteScope(it *Item) {
+	if isNarrow(&it.Event) {
+		c.narrow = later(c.narrow, it.Published)
+	} else if it.Event.Scope == "" && it.Event.Subject != "" {
+		c.unscoped = later(c.unscoped, it.Published)
+	}
+}
+
+// sinceFor returns from when the memory has every record of an event's resource.
+func (c *coverage) sinceFor(e *schema.Event) time.Time {
+	switch {
+	case isNarrow(e):
+		return later(c.since, c.unscoped)
+	case e.Scope == "":
+		return later(c.since, c.narrow)
+	}
+	return c.since
+}
+
+// lacks notes that records may be missing which were published until a time.
+func (c *coverage) lacks(until time.Time) { c.since = later(c.since, until) }
+
+// mayLackLater reports whether an event that happened after an item's may have been published before since.
+func (it *Item) mayLackLater(since time.Time) bool {
+	if it.Redelivery != nil { // Its own marks tell of all that was published before it.
+		return it.Published.Add(PublishSkew).Before(since)
+	}
+	notBefore := it.Event.NotBefore()
+	if notBefore.IsZero() {
+		notBefore = it.Event.RecordedTime.Add(-longestRetries)
+	}
+	return !since.IsZero() && notBefore.Before(since)
+}
+
+// longestRetries is how late an event is taken to be, at most, where nothing says when it happened.
+const longestRetries = 30 * 24 * time.Hour
+
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
