@@ -1,7 +1,7 @@
 # hookbus on one Kafka broker and Redis, on loopback: docker compose up --wait
 #
-# Unless the two variables are set, the secrets are the public one that
-# `hookbus send` uses by default. Set both before letting anything else reach it.
+# Unless the two variables are set, the secrets are the public one of
+# `hookbus dev`. Set both before letting anything else reach it.
 name: hookbus
 
 services:

@@ -21,8 +21,13 @@ func Decode(value []byte) (Event, error) {
 		Event
 	}
 	e := &record.Event
-	if err := json.Unmarshal(value, &record); err != nil {
-		return Event{}, fmt.Errorf("%w: %w", ErrNotEnvelope, err)
+	if scan(value, e) {
+		record.SpecVersion = "1.0"
+	} else {
+		*e = Event{}
+		if err := json.Unmarshal(value, &record); err != nil {
+			return Event{}, fmt.Errorf("%w: %w", ErrNotEnvelope, err)
+		}
 	}
 	switch {
 	case record.SpecVersion != "1.0":
@@ -48,13 +53,13 @@ func (e *Event) AppendJSON(dst []byte) []byte {
 // AppendHead appends all that precedes Data in the envelope. With Data and a
 // closing brace after it, a writer has the whole, and need not copy Data.
 func (e *Event) AppendHead(dst []byte) []byte {
-	dst = append(dst, `{"specversion":"1.0"`...)
+	dst = append(dst, opening...)
 	fields := reflect.ValueOf(e).Elem()
 	for _, attribute := range attributes {
 		dst = attribute.append(dst, attribute.member, fields.Field(attribute.index))
 	}
 	if len(e.Data) > 0 {
-		return append(dst, `,"datacontenttype":"application/json","data":`...)
+		return append(dst, beforeData...)
 	}
 	// An SDK parses what is labelled as JSON, so a quarantined body has that label only if it can.
 	contentType := "application/octet-stream"

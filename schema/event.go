@@ -74,7 +74,7 @@ type Event struct {
 	Type string `json:"type" required:"true"`
 	// Subject is the id of the resource that the event is about, and the record's key.
 	Subject string `json:"subject"`
-	// Scope names the range within which the subject is unique. Events are about one resource if their scope, family and subject are equal.
+	// Scope is a name for the range within which the subject is unique. Events are about one resource if their scope, family and subject are equal.
 	Scope string `json:"scope"`
 	// Time is when the resource changed, by the payload, or else the time of receipt.
 	Time time.Time `json:"time" required:"true"`

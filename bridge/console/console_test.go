@@ -1,14 +1,14 @@
 package console
 
 import (
-	"github.com/hookbus/hookbus/bridge/internal/cached"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/cached"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -94,4 +94,3 @@ func TestAFigureIsLoadedOnceForAllAndNeverShownWhenOld(t *testing.T) {
 		require.Equal(t, []any{0, "no answer came in time"}, show())
 	})
 }
-

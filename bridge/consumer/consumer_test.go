@@ -220,7 +220,7 @@ func TestABadConfigIsRefused(t *testing.T) {
 		"may be negative":               func(c *consumer.Config) { c.Concurrency = -1 },
 		"a name in Topics is empty":     func(c *consumer.Config) { c.Topics = []string{"a", ""} },
 		"must not be among Topics":      func(c *consumer.Config) { c.DeadLetterTopic = c.Topics[0] },
-		`in Types, write "yuno.["`:             func(c *consumer.Config) { c.Types = []string{"yuno.["} },
+		`in Types, write "yuno.["`:      func(c *consumer.Config) { c.Types = []string{"yuno.["} },
 	} {
 		config := configFor(t, "a")
 		spoil(&config)

@@ -23,7 +23,7 @@ func trackStatus(payments Payments) consumer.Handler {
 		switch {
 		case e.Stale, e.Stateless: // A later state is stored already, or this event has none.
 			return nil
-		case e.UnknownOrder: // It may or may not be the latest.
+		case e.UnknownOrder, e.Status == "": // It may or may not be the latest, or is only a hint.
 			return payments.Refresh(ctx, e.Subject)
 		default:
 			return payments.SetStatus(ctx, e.Subject, e.Status)

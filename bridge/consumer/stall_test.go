@@ -14,11 +14,11 @@ import (
 
 func TestAStalledPartitionSaysWhy(t *testing.T) {
 	for reason, cause := range map[string]func(*partition){
-		"the handler keeps failing":              func(p *partition) { p.retrying.Add(1) },
+		"the handler keeps failing":                        func(p *partition) { p.retrying.Add(1) },
 		"the handler says that its service is unavailable": func(p *partition) { p.outage.failed() },
-		"the handler has not returned":           func(p *partition) { p.calls.Add(1) },
-		"a producer has left a transaction open": func(p *partition) { p.gauge.measure(0, 7, 9, true) },
-		"it is waiting for Kafka or Redis":       func(*partition) {},
+		"the handler has not returned":                     func(p *partition) { p.calls.Add(1) },
+		"a producer has left a transaction open":           func(p *partition) { p.gauge.measure(0, 7, 9, true) },
+		"it is waiting for Kafka or Redis":                 func(*partition) {},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var log servers.Log

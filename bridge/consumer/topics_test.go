@@ -45,15 +45,19 @@ func TestATopicCreatedAgainIsAnotherTopic(t *testing.T) {
 
 	g.recreate(g.Topics[0])
 	g.publish(news...)
-	require.Equal(t, news, g.take(50))
+	// The old topic may have had later events.
+	with := func(marks string, names ...string) []string {
+		return strings.Fields(strings.Join(names, marks+" ") + marks)
+	}
+	require.Equal(t, with("+unknown", news...), g.take(50))
 	g.awaitLog("was deleted")
 
 	g.publish(old...) // At offsets above those where they were handled before.
-	require.Equal(t, old, g.take(20))
+	require.Equal(t, with("+unknown", old...), g.take(20))
 	require.NoError(t, stop())
 	g.rewind()
 	g.start(nil)
-	require.Equal(t, strings.Join(slices.Concat(news, old), "+again ")+"+again", strings.Join(g.take(70), " "))
+	require.Equal(t, with("+unknown+again", slices.Concat(news, old)...), g.take(70))
 }
 
 func TestACommitMeantForADeletedTopicIsIgnoredAndAMirroredOneHonoured(t *testing.T) {
@@ -101,8 +105,8 @@ func TestADeletedTopicStopsNoOther(t *testing.T) {
 	require.Equal(t, second.Topics, g.Monitor.Status().MissingTopics)
 
 	servers.CreateTopic(t, g.kafka, second.Topics[0], 1)
-	second.publish("b2")
-	require.Equal(t, []string{"b2"}, g.take(1))
+	second.publish("b2000")
+	require.Equal(t, []string{"b2000"}, g.take(1))
 	require.Empty(t, g.Monitor.Status().MissingTopics)
 }
 
@@ -125,7 +129,7 @@ func TestAnAbortedTransactionIsSkipped(t *testing.T) {
 	for _, transaction := range []struct {
 		name string
 		end  kgo.TransactionEndTry
-	}{{"a1", kgo.TryAbort}, {"b1", kgo.TryCommit}, {"c1", kgo.TryAbort}} {
+	}{{"z1", kgo.TryCommit}, {"a1", kgo.TryAbort}, {"b1", kgo.TryCommit}, {"c1", kgo.TryAbort}} {
 		message := g.message(transaction.name)
 		require.NoError(t, producer.BeginTransaction())
 		require.NoError(t, producer.ProduceSync(t.Context(), kgo.KeySliceRecord(message.Key, message.Value)).FirstErr())
@@ -133,7 +137,7 @@ func TestAnAbortedTransactionIsSkipped(t *testing.T) {
 	}
 	g.start(nil)
 	g.catchUp()
-	require.Equal(t, []string{"b1"}, g.take(1))
+	require.Equal(t, []string{"z1", "b1"}, g.take(2))
 	require.NotContains(t, g.log.String(), "level=ERROR")
 }
 

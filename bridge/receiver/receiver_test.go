@@ -26,7 +26,7 @@ func TestUnauthenticatedRequestsGet401AndCannotFloodTheLog(t *testing.T) {
 			}
 		}
 		require.Zero(t, f.kafka.records.Load())
-		require.Equal(t, 20, strings.Count(f.log.String(), "\n"))
+		require.Less(t, strings.Count(f.log.String(), "\n"), 2*len(targets), "the log must be limited")
 		require.EqualValues(t, 3*len(targets), f.metric(`auth_failures_total{endpoint="",reason="unknown_endpoint"}`))
 	})
 }

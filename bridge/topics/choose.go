@@ -1,12 +1,13 @@
 package topics
 
 import (
-	"github.com/hookbus/hookbus/bridge/provider"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hookbus/hookbus/bridge/provider"
 
 	"github.com/hookbus/hookbus/bridge/provider/registry"
 )

@@ -17,11 +17,11 @@ func TestReadersChooseAmongTheTopicsThatTheClusterHas(t *testing.T) {
 	require.NoError(t, err)
 	existing := declared.In(cluster, registry.BuiltIn, "a.")
 	for given, want := range map[string]string{
-		"":                   "a.q a.webhooks.acme.card a.webhooks.acme.other a.webhooks.stripe.other a.webhooks.stripe.payment",
-		"stripe.payment":     "a.webhooks.stripe.payment",
-		"Payment acme.card":  "a.webhooks.acme.card a.webhooks.stripe.payment",
-		"adyen.payment":      "a.webhooks.adyen.payment",
-		"later orders":       "a.later orders",
+		"":                  "a.q a.webhooks.acme.card a.webhooks.acme.other a.webhooks.stripe.other a.webhooks.stripe.payment",
+		"stripe.payment":    "a.webhooks.stripe.payment",
+		"Payment acme.card": "a.webhooks.acme.card a.webhooks.stripe.payment",
+		"adyen.payment":     "a.webhooks.adyen.payment",
+		"later orders":      "a.later orders",
 	} {
 		chosen, err := existing.Choose(strings.Fields(given))
 		require.NoError(t, err)

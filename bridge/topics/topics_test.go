@@ -86,7 +86,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{name: a, families: [yuno.other], min_insync: 4}`:           `topics[1].min_insync:`,
 		`{name: a, families: [yuno.other], redact: }`:                `topics[1].redact: is empty`,
 		`{name: a, families: [yuno.other], redact: {keep: []}}`:      `topics[1].redact: set preset`,
-		`{name: a, families: [yuno.other], redact: {drop: ["$.a"]}}`: `topics[1].redact.drop[0]: write "$.a" as member names`,
+		`{name: a, families: [yuno.other], redact: {drop: ["$.a"]}}`: `topics[1].redact.drop[0]: "$.a" is not a path`,
 		`{name: a, families: [yuno.other], redcat: {drop: [a]}}`:     `topics[1].redcat: unknown key`,
 		`{name: a, families: [quarantine], redact: {drop: [a]}}`:     `the quarantine cannot be redacted`,
 		`{name: a, families: [quarantine], types: [a]}`:              `the quarantine takes from every endpoint`,

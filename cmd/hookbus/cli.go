@@ -1,12 +1,13 @@
 package main
 
 import (
-	"github.com/hookbus/hookbus/schema"
 	"errors"
 	"fmt"
 	"io"
 	"syscall"
 	"time"
+
+	"github.com/hookbus/hookbus/schema"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"

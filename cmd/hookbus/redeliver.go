@@ -108,6 +108,7 @@ func (c *cli) printRedelivery(plan *redeliver.Plan, executed bool) {
 		why   string
 	}{
 		{plan.Waiting, "a copy is already waiting for the group"},
+		{plan.Outdated, "the group has had them parsed again, so they need --reparse"},
 		{plan.Unreadable, "they cannot be read (" + plan.Problem + ")"},
 		{plan.Misplaced, "they failed in a topic that was not chosen, that the group no longer reads, or that is gone"},
 	} {

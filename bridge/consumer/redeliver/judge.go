@@ -2,6 +2,7 @@ package redeliver
 
 import (
 	"context"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -56,10 +57,16 @@ func (p *Plan) judge(ctx context.Context) error {
 		// Where the original has expired, so may have what came after it.
 		c.UnknownOrder = c.UnknownOrder || !c.Stale && !c.inLog && !c.stateless
 	}
-	chosen := len(p.Copies)
-	p.Copies = slices.DeleteFunc(p.Copies, func(c *Copy) bool { return c.waiting })
-	p.Waiting, p.byID = chosen-len(p.Copies), nil
+	p.Waiting = p.leaveOut(func(c *Copy) bool { return c.waiting })
+	p.Outdated = p.leaveOut(func(c *Copy) bool { return c.outdated })
+	p.byID = nil
 	return nil
+}
+
+func (p *Plan) leaveOut(chosen func(*Copy) bool) (count int) {
+	before := len(p.Copies)
+	p.Copies = slices.DeleteFunc(p.Copies, chosen)
+	return before - len(p.Copies)
 }
 
 // located is a resource within a topic.
@@ -91,8 +98,9 @@ func (p *Plan) recognise(record read.Record, e *schema.Event) {
 	}
 	if earlier := headers.ReadRedelivery(record.Headers); earlier == nil {
 		c.inLog = true
-	} else if earlier.Group == p.Group && record.Offset >= p.positions[record.TopicPartition].Committed {
-		c.waiting = true
+	} else if earlier.Group == p.Group {
+		c.waiting = record.Offset >= p.positions[record.TopicPartition].Committed
+		c.outdated = p.selection.Reparse == nil && crc32.ChecksumIEEE(record.Head()) != c.checksum
 	}
 }
 

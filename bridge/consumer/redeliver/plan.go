@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +67,9 @@ type Copy struct {
 	// inLog says that the original is still in its topic, and waiting that so is a
 	// copy which the group has yet to reach.
 	inLog, waiting bool
+	// checksum is that of its attributes. It is outdated if the group's last copy had others.
+	checksum uint32
+	outdated bool
 }
 
 type location struct {
@@ -84,6 +88,8 @@ type Plan struct {
 	Copies  []*Copy `json:"events"`
 	// Waiting counts the events left out because a copy is on its way to the group already.
 	Waiting int `json:"waiting"`
+	// Outdated counts those left out because the group has had them parsed again, which this would undo.
+	Outdated int `json:"outdated"`
 	// Unreadable counts the records that are not envelopes or cannot be parsed again, and Problem says why the first is not.
 	Unreadable int    `json:"unreadable"`
 	Problem    string `json:"problem,omitempty"`
@@ -186,7 +192,7 @@ func (p *Plan) consider(record read.Record) {
 	default:
 		c := &Copy{
 			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
-			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless,
+			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, checksum: crc32.ChecksumIEEE(record.Head()),
 			position: e.Position(), idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
 		}
 		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c

@@ -1,8 +1,15 @@
 package search
 
 import (
-"github.com/stretchr/testify/assert"
-"github.com/stretchr/testify/require"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 func TestACrowdReadsOneAtATimeAndForHalfOfTheTime(t *testing.T) {

@@ -48,10 +48,10 @@ func TestASignatureIsFoundAmongOthersAndNamesItsKey(t *testing.T) {
 	lenient, both, wrong := signature.Scheme{Key: format, Lenient: true}, keys(t, format, "older", "Jefe"), "v1="+strings.Repeat("0", 64)+","
 	for header, want := range map[string]any{
 		"t=1, " + wrong + " v1=" + strings.ToUpper(inHex): 2,
-		wrong:                  0,
-		"v0=" + inHex:          signature.ErrMissing,
-		"v1=" + inHex[:62]:     signature.ErrMalformed,
-		"v1=" + inBase64:       signature.ErrMalformed,
+		wrong:              0,
+		"v0=" + inHex:      signature.ErrMissing,
+		"v1=" + inHex[:62]: signature.ErrMalformed,
+		"v1=" + inBase64:   signature.ErrMalformed,
 		strings.Repeat(wrong, 16) + "v1=" + inHex: 0, // Only so many are tried.
 	} {
 		require.Equal(t, want, match(strict, both, header, message), header)

@@ -1,7 +1,6 @@
 package oauth
 
 import (
-	"github.com/hookbus/hookbus/bridge/kafka"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/kafka"
 
 	"github.com/stretchr/testify/require"
 )

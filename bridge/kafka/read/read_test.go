@@ -1,20 +1,13 @@
 package read_test
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookbus/hookbus/bridge/history"
-	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
-	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
 )
-
 
 const head = `{"specversion":"1.0","id":"1","source":"/a/b","type":"t","time":"2026-03-01T10:00:00Z","timesource":"payload"`
 
@@ -36,4 +29,3 @@ func TestALineKeepsItsSpellingButCannotDriveATerminal(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, `{"n":10.10,"s":"<&> \u00f1 £ \u009b2J"}`+"\n", string(line))
 }
-

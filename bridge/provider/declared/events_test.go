@@ -18,7 +18,9 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-func endpointOf(p *provider.Provider) *bridge.Endpoint { return &bridge.Endpoint{Name: p.Name, Provider: p} }
+func endpointOf(p *provider.Provider) *bridge.Endpoint {
+	return &bridge.Endpoint{Name: p.Name, Provider: p}
+}
 
 // parse takes headers as pairs of name and value.
 func parse(p *provider.Provider, body string, headers ...string) []bridge.Event {

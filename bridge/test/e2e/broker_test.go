@@ -78,14 +78,14 @@ connections.max.reauth.ms=4000`, plain, controller, overSASL))
 		})
 
 		sent := 0
-		for began := time.Now(); time.Since(began) < 12*time.Second; time.Sleep(100 * time.Millisecond) {
+		for tick := time.Tick(100 * time.Millisecond); issued.Load() < 8; sent++ { // Each client's first token has then expired.
 			r.Expect(bridge.Published, "yuno", harness.Payment(fmt.Sprint(sent)))
-			sent++
+			require.Less(t, sent, 1000, "the tokens are not renewed")
+			<-tick
 		}
 		require.Eventually(t, func() bool { return handled.Load() == int64(sent) }, harness.Patience, harness.Tick)
 		require.NotContains(t, r.Log(), "server is failing")
 		require.Len(t, d.Events("payment"), sent)
-		require.Greater(t, issued.Load(), int64(2))
 		require.Contains(t, d.Must("lag"), d.Prefix+"ledger")
 	})
 

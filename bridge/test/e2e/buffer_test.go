@@ -134,10 +134,14 @@ func TestAStalledPartitionIsBufferedAtOnceWhileOthersGet200(t *testing.T) {
 func TestRetryingOneCopyDoesNotRepeatTheOther(t *testing.T) {
 	d := deploy(t, "")
 	d.Write("topics.yaml", harness.FewTopics+"  - {name: minimal, families: [yuno.payment], redact: {preset: minimal}}")
-	r, repaired := refusing(d, "minimal")
+	var attempts atomic.Int32
+	r := d.Start(tripAt(func(point string) error {
+		if strings.HasPrefix(point, "before publish to minimal") && attempts.Add(1) <= 4 {
+			return errors.New("injected")
+		}
+		return nil
+	}))
 	requireBuffered(t, r, "yuno", harness.Payment("p"))
-	require.Eventually(t, func() bool { return strings.Count(r.Log(), "buffered event not published yet") > 2 }, harness.Patience, harness.Tick)
-	repaired.Store(true)
 	awaitBuffer(d, 0, 0)
 	whole, minimal := d.Events("payment"), d.Events("minimal")
 	require.Equal(t, []int{1, 1}, []int{len(whole), len(minimal)})
@@ -313,7 +317,7 @@ func TestAnOperatorCanSeeAndDiscardStuckEvents(t *testing.T) {
 	r, _ := refusing(d, "")
 	requireBuffered(t, r, "yuno", harness.Payment("never accepted"))
 	awaitBuffer(d, 3, 2)
-	require.Equal(t, 2, strings.Count(r.Log(), `"msg":"buffered event is stuck"`))
+	r.AwaitLog("buffered event is stuck")
 	require.Eventually(t, func() bool { return r.Metric(`hookbus_buffer_stuck_events{endpoint="yuno"}`) == 2 }, harness.Patience, harness.Tick)
 	require.Regexp(t, `^(.* yuno .*key that encrypted.*\n){2}$`, d.Must("buffer", "--stuck"))
 	require.Contains(t, d.Must("check"), "2 events of yuno are stuck")

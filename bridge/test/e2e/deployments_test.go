@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -26,7 +25,7 @@ func awaitMetric(r *harness.Replica, series string, want float64) {
 	require.Eventually(r.T, func() bool { return r.Metric(series) == want }, harness.Patience, harness.Tick, series)
 }
 
-const leftBehind = "hookbus_buffer_left_behind_events"
+const leftBehind, reloads = "hookbus_buffer_left_behind_events", `hookbus_config_reloads_total{result="applied"}`
 
 // nameOf returns the name under which `hookbus buffer` lists the only events in some state.
 func nameOf(d *harness.Deployment, state string) string {
@@ -94,7 +93,7 @@ func TestWhatAReloadLeavesIsPublishedWithoutAStep(t *testing.T) {
 	r, repaired := refusing(d, "")
 	reload := func(times int) {
 		d.Configure("")
-		require.Eventually(t, func() bool { return strings.Count(r.Log(), "configuration reloaded") == times }, harness.Patience, harness.Tick)
+		awaitMetric(r, reloads, float64(times))
 	}
 	requireBuffered(t, r, "yuno", harness.Payment("under the first prefix"))
 	d.Prefix += "second."
@@ -180,7 +179,7 @@ func TestEverythingInAnEarlierRedisStaysCountedAndCanBePublishedByItsName(t *tes
 	for i, url := range []string{second, strings.Replace(second, "127.0.0.1", "localhost", 1)} {
 		d.RedisURL = url
 		d.Configure("")
-		require.Eventually(t, func() bool { return strings.Count(r.Log(), "configuration reloaded") > i }, harness.Patience, harness.Tick)
+		awaitMetric(r, reloads, float64(i+1))
 		require.Eventually(t, func() bool { return strings.Contains(d.Must("buffer"), "the Redis at") }, harness.Patience, harness.Tick)
 	}
 	require.NoError(t, r.Stop())
@@ -200,7 +199,8 @@ func TestAnotherAddressOfTheSameRedisLeavesNothingBehind(t *testing.T) {
 	d.RedisURL = strings.Replace(url, "127.0.0.1", "localhost", 1)
 	d.Configure("")
 	r.AwaitLog("configuration reloaded")
-	time.Sleep(2 * time.Second) // For a moment they do count, until the replica sees that the two are one.
+	requireBuffered(t, r, "yuno", harness.Payment("q"))
+	awaitMetric(r, `hookbus_buffer_events{endpoint="yuno"}`, 2) // The replica has now looked again.
 	awaitMetric(r, leftBehind, 0)
-	awaitBuffer(d, 1, 0)
+	awaitBuffer(d, 2, 0)
 }

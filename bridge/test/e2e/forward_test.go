@@ -15,6 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hookbus/hookbus/schema"
+
+	goredis "github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge"
@@ -243,4 +246,53 @@ func TestSendPrintsABodyOrItsEnvelopeAndRefusesAChoiceWithNoPlace(t *testing.T) 
 	requireFails(t, send("yuno payment.purchase --amount 9,50 --print"), "such as 24.90")
 	requireFails(t, send("yuno payout.payout --v1 --print"), "has no V1 shape")
 	requireFails(t, send("paylead reward_created --amount 1 --print"), "has no amount")
+}
+
+func TestForwardWorksWithOnlyBrokersAndTheDocumentedRedisRights(t *testing.T) {
+	d, redis, admin := declare(t, "", "stripe"), servers.FreeAddress(), servers.FreeAddress()
+	d.Write("topics.yaml", "topics: [{name: quarantine, families: quarantine}]\ndefaults: {partitions: 1}")
+	r, s := d.Start(), newService(t, func(string) int { return http.StatusOK })
+	const events = 40 // It is more than a resource keeps notes of.
+	for i := range events {
+		r.Expect(bridge.Published, "stripe", fmt.Sprintf(`{"id":"e%d","type":"charge.updated","created":%d,"data":{"object":{"id":"ch_1","status":"succeeded"}}}`, i, 1772359200+i))
+	}
+	servers.StartRedis(t, redis, []string{servers.RedisACL(t, "ledger", "p")})
+	env := []string{"HOOKBUS_KAFKA_TOPIC_PREFIX=" + d.Prefix, "HOOKBUS_KAFKA_BROKERS=" + d.Kafka.Brokers[0], "HOOKBUS_REDIS_URL=redis://ledger:p@" + redis}
+	run := func(args ...string) *servers.Process {
+		return servers.StartProcess(t, env, append([]string{servers.Hookbus(t)}, args...)...)
+	}
+	f := run("forward", "--group", servers.Unique(), "--topic", "stripe.payment", "--url", s.URL, "--admin-listen", admin, "--window", "0")
+	require.NoError(t, f.Await(servers.Ready(admin)))
+	require.Eventually(t, func() bool { return len(s.Finished()) == events }, harness.Patience, harness.Tick)
+	require.Zero(t, f.Stop(syscall.SIGTERM))
+	client := goredis.NewClient(&goredis.Options{Addr: redis})
+	defer client.Close()
+	notes := client.Keys(t.Context(), "hbc:*:s:*").Val()
+	require.Len(t, notes, 1)
+	require.Less(t, client.ZCard(t.Context(), notes[0]).Val(), int64(events))
+
+	awaitOutput(t, run("trace", "ch_1"), "stripe.charge.updated")
+	awaitOutput(t, run("topics", "apply"), "endpoints: there are none")
+}
+
+func TestACorrectedDeclarationRepairsAnAmountByRedelivery(t *testing.T) {
+	const acme = `{name: acme, retries: 1d, verify: {signature: {from: "header:X-Signature", encoding: hex}},
+  event: {id: id, type: type, subject: payment, time: at, amount: amount, currency: currency, units: %s}}`
+	d := declare(t, "providers: [acme.yaml]", "acme")
+	d.Write("acme.yaml", fmt.Sprintf(acme, "major"))
+	d.Start().Expect(bridge.Published, "acme", `{"id":1,"type":"paid","payment":"p","at":1772359200,"amount":2490,"currency":"EUR"}`)
+	ledger := newTeam(d, "ledger", "all", "minimal")
+	ledger.deploy("")
+	ledger.handles("p ", "p  redacted")
+
+	d.Write("acme.yaml", fmt.Sprintf(acme, "minor"))
+	ledger.redeliver("--subject", "p", "--reparse", "--execute")
+	ledger.handles("p  again", "p  again redacted")
+	require.Contains(t, ledger.redeliver("--subject", "p", "--execute"), "they need --reparse: 2")
+	for _, topic := range []string{"all", "minimal"} {
+		events := d.Events(topic)
+		require.Equal(t, schema.Amount("2490.00"), events[0].Amount)
+		events[0].Amount = "24.90"
+		require.Equal(t, events[0], events[1])
+	}
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
 
-// These tests follow the recipes of docs/consuming.md.
+// These tests follow the recipes of docs/recovery.md.
 
 // team is a service on the library, with no Redis, so that each deployment of it forgets everything.
 type team struct {
@@ -198,7 +198,7 @@ func TestADeadLetterThatOutlivedItsHistoryIsNotCurrent(t *testing.T) {
 	letter.Topic = d.Prefix + "payment"
 	appendCopy(d, "dead", record, letter.AddTo(nil))
 	appendCopy(d, "dead", kafkago.Message{Value: []byte("junk")}, letter.AddTo(nil))
-	require.Regexp(t, `not envelopes: 1\n.*that is gone: 1\n`, ledger.redeliver("--dead-letters", "dead", "--execute"))
+	require.Regexp(t, `cannot be read .*: 1\n.*that is gone: 1\n`, ledger.redeliver("--dead-letters", "dead", "--execute"))
 	ledger.handles("expired SUCCEEDED unknown")
 }
 

@@ -24,9 +24,11 @@ type checker struct {
 	*providers
 	deployment *harness.Deployment
 	ledgers    []*ledger
-	// forgetting goes up by one before and after each fault that takes a group's memory away.
-	forgetting int
-	breaches   []string
+	// mayDoubt has the times at which an event can have happened that a group's memory may lack.
+	mayDoubt []period
+	// addedPartitions counts those that the payment topic has gained.
+	addedPartitions int
+	breaches        []string
 }
 
 func (c *checker) breach(format string, args ...any) {
@@ -46,13 +48,17 @@ func (c *checker) read(topic string) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		e := c.find(&envelope)
+		placed := record.Partition == kafka.Partition(record.Key, partitions)
+		for fewer := 1; topic == "payment" && fewer <= c.addedPartitions; fewer++ {
+			placed = placed || record.Partition == kafka.Partition(record.Key, partitions-fewer)
+		}
 		switch err = errors.Join(err, contract.Validate(record.Value)); {
 		case err != nil || e == nil:
 			c.breach("%s/%d at %d was never sent: %v", topic, record.Partition, record.Offset, err)
-		case e.topic != topic || string(record.Key) != envelope.Key() || record.Partition != kafka.Partition(record.Key, partitions):
+		case e.topic != topic || string(record.Key) != envelope.Key() || !placed:
 			c.breach("%s is in the wrong place, %s/%d", envelope.ID, topic, record.Partition)
 		default:
-			e.landed = append(e.landed, envelope.ID)
+			e.landed, e.places = append(e.landed, envelope.ID), append(e.places, place{record.Partition, record.Offset})
 		}
 	})
 }

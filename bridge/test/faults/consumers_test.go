@@ -2,9 +2,11 @@ package faults
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,6 +30,8 @@ type consumers struct {
 	// members has a function that restarts each.
 	members    [3]func()
 	forwarders [2]*servers.Process
+	// toFirstMembers is how the first member of each group reaches Kafka.
+	toFirstMembers *servers.Relay
 }
 
 func (w *world) startConsumers() {
@@ -43,12 +47,19 @@ func (w *world) startConsumers() {
 		}
 	})
 
-	config, handler := consumer.Config{
-		Brokers: append([]string{silent.Addr().String()}, w.deployment.Kafka.Brokers...), Group: library.String(), Topics: w.topics(),
+	w.toFirstMembers, err = servers.NewKafkaRelay(w.direct.Brokers, 0)
+	require.NoError(w.t, err)
+	w.t.Cleanup(w.toFirstMembers.Close)
+	brokers := [][]string{w.toFirstMembers.Addresses, w.direct.Brokers, w.direct.Brokers}
+
+	config, book := consumer.Config{
+		Group: library.String(), Topics: w.topics(),
 		Redis: memory, Window: window, SessionTimeout: sessionTimeout, Logger: slog.New(slog.NewTextHandler(log, nil)),
-	}, w.ledger(library).handle
+	}, w.ledger(library)
 	for i := range w.members {
-		stop := func() {}
+		config, stop := config, func() {}
+		config.Brokers = append([]string{silent.Addr().String()}, brokers[i]...)
+		handler := book.handler(strconv.Itoa(i))
 		w.members[i] = func() {
 			stop()
 			ctx, cancel := context.WithCancel(context.Background())
@@ -64,7 +75,8 @@ func (w *world) startConsumers() {
 	w.t.Cleanup(service.Close)
 	for i := range w.forwarders {
 		w.forwarders[i] = servers.StartProcess(w.t, nil, servers.Hookbus(w.t), "forward", "--config", w.deployment.File, "--admin-listen", servers.FreeAddress(),
-			"--group", forwarded.String(), "--topic", strings.Join(w.topics(), ","), "--url", service.URL,
+			"--group", forwarded.String(), "--topic", strings.Join(w.topics(), ","), "--url", fmt.Sprint(service.URL, "/", i),
+			"--brokers", strings.Join(brokers[i], ","), "--dead-letter-topic", "dead", "--max-attempts", "3",
 			"--window", window.String(), "--session-timeout", sessionTimeout.String())
 	}
 }

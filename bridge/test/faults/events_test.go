@@ -19,6 +19,7 @@ var (
 	topicNames = []string{"payment", "rest", "quarantine", "expendable", "batches"}
 	topicsYAML = harness.FewTopics + `  - {name: expendable, families: [yuno.report], partitions: 1}
   - {name: batches, families: [gocardless.other], partitions: 2}
+  - {name: dead, partitions: 1}
 `
 	endpointsYAML = fmt.Sprintf(`endpoints: [
 		{name: yuno, provider: yuno, hmac: {secrets: %[1]q}}, {name: paylead, provider: paylead, hmac: {secrets: %[1]q}},
@@ -75,7 +76,13 @@ type event struct {
 	accepted, buffered, gaveUp bool
 	answered                   []string // the id in each 200 that has one
 	landed                     []string // the id of each record
+	places                     []place  // and where it is
 	handled                    [groupCount][]string
+}
+
+type place struct {
+	partition int
+	offset    int64
 }
 
 // exempt reports whether the event went to a topic that was then deleted.
@@ -126,7 +133,8 @@ func (p *providers) create(r *round, k *kind, resource string) delivery {
 		}
 	}
 	body := bytes.ReplaceAll(p.templates[k], []byte("RESOURCE"), []byte(resource))
-	body = bytes.ReplaceAll(body, stamp(epoch), stamp(epoch.Add(time.Duration(p.count)*time.Microsecond)))
+	p.happened = slices.MaxFunc([]time.Time{time.Now().UTC(), p.happened.Add(time.Microsecond)}, time.Time.Compare)
+	body = bytes.ReplaceAll(body, stamp(epoch), stamp(p.happened))
 	e := p.bodies[sha256.Sum256(body)]
 	if e == nil {
 		e = &event{kind: k, round: r, sent: time.Now()}

@@ -2,10 +2,12 @@ package faults
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -43,9 +45,8 @@ type trait int
 const (
 	// seamless faults must, on their own, cause no answer but 200.
 	seamless trait = 1 << iota
-	// erasesRedis faults lose the buffer and the groups' memory, and erasesTopic ones the memory of a topic.
+	// erasesRedis faults lose the buffer and the groups' memory.
 	erasesRedis
-	erasesTopic
 )
 
 var faults = []fault{
@@ -134,7 +135,11 @@ var faults = []fault{
 		time.Sleep(time.Second) // A broker hears of it a moment after the controller answers.
 		r.exemptUntil = time.Now()
 		return nil
-	}, erasesTopic},
+	}, 0},
+	{"partitions added", onBridge | onKafka, func(w *world, _ *round, _ int) func() {
+		w.addPartition()
+		return nil
+	}, 0},
 	{"replicas killed while buffering and while draining", onBridge | onKafka, func(w *world, _ *round, pick int) func() {
 		buffering, draining := w.replicas[pick%2].Process, w.replicas[1-pick%2].Process
 		var frozen sync.WaitGroup
@@ -215,6 +220,49 @@ var faults = []fault{
 		kill(p)
 		return func() { w.restart(p) }
 	}, seamless},
+	{"members cut off from Kafka, with slow handlers", onConsumers, func(w *world, _ *round, _ int) func() {
+		w.slowly(func() {
+			defer w.toFirstMembers.Stall()()
+			time.Sleep(sessionTimeout + 3*time.Second)
+		})
+		return nil
+	}, seamless},
+	{"forwarder frozen, with a slow service", onConsumers, func(w *world, _ *round, pick int) func() {
+		w.slowly(func() { freeze(sessionTimeout+3*time.Second, w.forwarders[pick%2]) })
+		return nil
+	}, seamless},
+	{"service down behind a proxy", onConsumers, func(w *world, _ *round, _ int) func() {
+		w.ledgers[forwarded].down.Store(true)
+		time.Sleep(4 * time.Second)
+		w.ledgers[forwarded].down.Store(false)
+		return nil
+	}, seamless},
+}
+
+// slowly has the handlers fall behind, and then strikes.
+func (w *world) slowly(strike func()) {
+	for _, l := range w.ledgers {
+		l.slow.Store(true)
+		defer l.slow.Store(false)
+	}
+	time.Sleep(time.Second)
+	strike()
+}
+
+// addPartition gives the payment topic one more, and waits until the replicas use it.
+func (w *world) addPartition() {
+	topic := w.topics()[0]
+	w.mu.Lock()
+	w.addedPartitions++
+	count := 3 + w.addedPartitions
+	w.mu.Unlock()
+	added, err := w.admin.UpdatePartitions(w.t.Context(), count, topic)
+	require.NoError(w.t, errors.Join(err, added.Error()))
+	w.deployment.Write("topics.yaml", strings.Replace(topicsYAML, "partitions: 3", fmt.Sprint("partitions: ", count), 1))
+	w.await("a record in the new partition", func() bool {
+		ends, _ := w.admin.ListEndOffsets(w.t.Context(), topic)
+		return ends[topic][int32(count-1)].Offset > 0
+	})
 }
 
 func freeze(length time.Duration, processes ...*servers.Process) {

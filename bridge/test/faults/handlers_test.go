@@ -1,12 +1,15 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,67 +35,91 @@ func (g group) String() string { return [groupCount]string{"library", "forward"}
 type ledger struct {
 	*checker
 	group     group
-	resources map[[3]string]*resource
+	resources map[schema.Resource]*resource
+	// slow has each event take a while, and down has a proxy answer in the service's place.
+	slow, down atomic.Bool
 }
 
 // resource has the times of its newest event, and of the one that counts as current.
 type resource struct {
 	newest, current time.Time
-	// forgotten is how often Redis or a topic had lost its data when the newest came.
-	forgotten int
+	// asked is set while the state is one that the handler would have fetched.
+	asked   bool
+	history []handling
+	// wrong is what a mark got wrong, if any did.
+	wrong string
 }
 
+type handling struct {
+	*event
+	at, happened                time.Time
+	member                      string
+	stale, unknown, redelivered bool
+}
+
+// period is some time during and after a fault. Its end is zero while that lasts.
+type period struct{ from, until time.Time }
+
 func (c *checker) ledger(g group) *ledger {
-	l := &ledger{c, g, map[[3]string]*resource{}}
+	l := &ledger{checker: c, group: g, resources: map[schema.Resource]*resource{}}
 	c.ledgers = append(c.ledgers, l)
 	return l
 }
 
-func (l *ledger) handle(_ context.Context, got consumer.Event) error {
+func (l *ledger) handle(member string, got consumer.Event) {
+	if l.slow.Load() {
+		time.Sleep(50 * time.Millisecond)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.find(&got.Event)
 	if e == nil {
 		l.breach("%v handled %s, which was never sent", l.group, got.ID)
-		return nil
+		return
 	}
-	if got.Redelivered && !slices.Contains(e.handled[l.group], got.ID) {
-		l.breach("%v got %s for the first time, marked as redelivered", l.group, got.ID)
-	}
-	e.handled[l.group] = append(e.handled[l.group], got.ID)
-
-	key := [3]string{got.Provider, got.Family, got.Key()}
-	r := l.resources[key]
+	r := l.resources[got.Resource()]
 	if r == nil {
 		r = new(resource)
+		l.resources[got.Resource()] = r
 	}
-	if got.Stale && !r.newest.After(got.Time) {
-		l.breach("%v got %s marked as stale, though it had seen nothing later", l.group, got.ID)
+	r.history = append(r.history, handling{e, time.Now(), got.Time, member, got.Stale, got.UnknownOrder, got.Redelivered})
+	r.wrong = cmp.Or(r.wrong, l.judgeMarks(r, e, got))
+	e.handled[l.group] = append(e.handled[l.group], got.ID)
+	if !got.Ordered() || got.Stale {
+		return
 	}
-	if got.TimeSource != schema.TimeFromPayload {
+	if r.current, r.asked = got.Time, got.UnknownOrder; got.Time.After(r.newest) {
+		r.newest = got.Time
+	}
+}
+
+func (l *ledger) judgeMarks(r *resource, e *event, got consumer.Event) (wrong string) {
+	doubtful := func(p period) bool {
+		return p.from.Before(time.Now()) && (p.until.IsZero() || got.Time.Before(p.until))
+	}
+	switch {
+	case got.Redelivered && !slices.Contains(e.handled[l.group], got.ID):
+		return "got a new event marked as redelivered"
+	case got.Stale && !r.newest.After(got.Time):
+		return "got an event marked as stale, though it had seen nothing later"
+	case got.UnknownOrder && got.Ordered() && !slices.ContainsFunc(l.mayDoubt, doubtful):
+		return "got an event marked as of unknown order, though nothing since could have cost it its memory"
+	}
+	return ""
+}
+
+func (l *ledger) handler(member string) consumer.Handler {
+	return func(_ context.Context, e consumer.Event) error {
+		l.handle(member, e)
 		return nil
 	}
-	if got.UnknownOrder {
-		l.breach("%v got %s marked as of unknown order, though it has a time of its own", l.group, got.ID)
-	}
-	if l.resources[key] = r; got.Time.After(r.newest) {
-		r.newest, r.forgotten = got.Time, l.forgetting
-	}
-	if !got.Stale {
-		r.current = got.Time
-	}
-	// A group whose memory was lost in between cannot know that this one is late.
-	if r.forgotten != l.forgetting || r.forgotten%2 == 1 {
-		r.current = r.newest
-	}
-	return nil
 }
 
 // ServeHTTP is the handler as a service behind `hookbus forward`.
 func (l *ledger) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, err := io.ReadAll(request.Body)
-	if err != nil {
-		w.WriteHeader(http.StatusBadRequest) // The forwarder was killed.
+	if err != nil || l.down.Load() {
+		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
 	var marks struct{ Stale, UnknownOrder, Redelivered bool }
@@ -101,25 +128,43 @@ func (l *ledger) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
-	_ = l.handle(request.Context(), consumer.Event{Event: envelope, Stale: marks.Stale, UnknownOrder: marks.UnknownOrder, Redelivered: marks.Redelivered})
+	l.handle(request.URL.Path[1:], consumer.Event{Event: envelope, Stale: marks.Stale, UnknownOrder: marks.UnknownOrder, Redelivered: marks.Redelivered})
 }
 
-// audit reports the resources that ended in an old state.
+// audit reports the resources that had a wrong mark, or ended in an old state with none.
 func (l *ledger) audit() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for key, r := range l.resources {
-		if !r.current.Equal(r.newest) {
-			l.breach("%v takes an old state of %v for the current one", l.group, key)
+		if !r.asked && !r.current.Equal(r.newest) {
+			r.wrong = cmp.Or(r.wrong, "takes an old state for the current one")
+		}
+		if r.wrong != "" {
+			l.breach("%v %s, of %v:%s", l.group, r.wrong, key, r.story())
 		}
 	}
 }
 
-// forget marks the beginning or the end of a fault that takes a group's memory away.
-func (c *checker) forget() {
+// story has a line for each time that the handler got one of the resource's events.
+func (r *resource) story() (text string) {
+	const clock = "15:04:05.000000"
+	for _, h := range r.history {
+		text += fmt.Sprintf("\n  %s member %s: happened %s during %v, {partition offset} %v, stale=%t unknownorder=%t redelivered=%t",
+			h.at.UTC().Format(clock), h.member, h.happened.Format(clock), h.round.faults, h.places, h.stale, h.unknown, h.redelivered)
+	}
+	return text
+}
+
+// allowDoubt marks the beginning of a fault that may cost a group its memory. end must follow.
+func (c *checker) allowDoubt() (end func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forgetting++
+	c.mayDoubt = append(c.mayDoubt, period{from: time.Now()})
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.mayDoubt[len(c.mayDoubt)-1].until = time.Now().Add(10 * time.Second) // The library allows that much for the replicas' clocks.
+	}
 }
 
 // unhandled counts the events of a round that some group is still owed.
@@ -140,7 +185,8 @@ func TestTheLedgerReportsWrongMarksAndUnhandledEvents(t *testing.T) {
 			early.Stale = true
 			return []consumer.Event{late, early}
 		},
-		"takes an old state": func(early, late consumer.Event) []consumer.Event { return []consumer.Event{late, early} },
+		"stale=false unknownorder=false": func(early, late consumer.Event) []consumer.Event { return []consumer.Event{late, early} },
+		"takes an old state":             func(early, late consumer.Event) []consumer.Event { return []consumer.Event{late, early} },
 		"marked as stale": func(early, late consumer.Event) []consumer.Event {
 			late.Stale = true
 			return []consumer.Event{early, late}
@@ -162,7 +208,7 @@ func TestTheLedgerReportsWrongMarksAndUnhandledEvents(t *testing.T) {
 		}
 		for i, e := range play(at(1), at(2)) {
 			require.Equal(t, 2-i, c.unhandled(r))
-			require.NoError(t, l.handle(t.Context(), e))
+			l.handle("0", e)
 		}
 		if l.audit(); want == "" {
 			require.Empty(t, c.breaches)

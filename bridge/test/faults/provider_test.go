@@ -11,6 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/yuno"
+
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/kafka"
@@ -48,6 +52,7 @@ type providers struct {
 
 	mu            sync.Mutex
 	count, events int
+	happened      time.Time                    // of the newest event
 	bodies        map[[sha256.Size]byte]*event // every body that was sent
 	templates     map[*kind][]byte
 	pending       sync.WaitGroup
@@ -104,12 +109,14 @@ const retriesLast = 2 * time.Minute
 // thousands of them would starve the brokers, and so be an outage of their own.
 const maxEarly = 64
 
+// schedules has the delays between each provider's attempts.
+var schedules = map[*provider.Provider][]time.Duration{
+	yuno.Provider:    {5 * time.Minute, 50 * time.Minute, 6 * time.Hour, 24 * time.Hour, 48 * time.Hour, 96 * time.Hour},
+	paylead.Provider: {2 * time.Minute, 4 * time.Minute, 8 * time.Minute, 16 * time.Minute, 32 * time.Minute},
+}
+
 func (p *providers) deliver(r *round, d delivery) {
-	var schedule time.Duration
-	retries := d.provider.Retries
-	for _, delay := range retries {
-		schedule += delay
-	}
+	retries := schedules[d.provider]
 	for attempt, first, began, done := 0, d.body, time.Now(), func() {}; ; attempt++ {
 		replica, frozen := p.route()
 		d.body = sender.Retry(d.provider, first, attempt)
@@ -123,7 +130,7 @@ func (p *providers) deliver(r *round, d delivery) {
 			d.events[0].gaveUp = true
 			return
 		}
-		done = p.awaitRetry(r, time.Duration(float64(retries[min(attempt, len(retries)-1)])/float64(schedule)*float64(retriesLast)))
+		done = p.awaitRetry(r, time.Duration(float64(retries[min(attempt, len(retries)-1)])/float64(d.provider.Retries)*float64(retriesLast)))
 	}
 }
 

@@ -65,9 +65,9 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 	for _, f := range chosen {
 		r.faults, traits = append(r.faults, f.name), traits|f.traits
 	}
-	if r.losesRedis = traits&erasesRedis != 0; traits&(erasesRedis|erasesTopic) != 0 {
-		w.forget()
-		defer w.forget()
+	r.losesRedis = traits&erasesRedis != 0
+	if r.losesRedis || slices.ContainsFunc(chosen, func(f fault) bool { return f.target&onKafka != 0 && f.traits&seamless == 0 }) {
+		defer w.allowDoubt()()
 	}
 	flowing, stop := context.WithCancel(w.t.Context())
 	defer stop()

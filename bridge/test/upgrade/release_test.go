@@ -17,6 +17,10 @@ import (
 // the hb: and hbc: keys, replay's undo file and dev's data directory.
 const firstFormats = "f9a17cd"
 
+// secondFormats wrote version 2 of the hbc: notes, and version 1 of buffer entries, hb:topic:
+// keys, commit metadata, redelivery headers, declarations and declared providers' event ids.
+const secondFormats = "ef01555"
+
 // release is the project as it was at a commit.
 type release struct{ dir, hookbus string }
 

@@ -1,9 +1,10 @@
 package sequence
 
 import (
-	"github.com/hookbus/hookbus/schema"
 	"slices"
 	"time"
+
+	"github.com/hookbus/hookbus/schema"
 )
 
 // PublishSkew is how much older a record's timestamp may be than those before it in its partition.
@@ -21,19 +22,18 @@ type coverage struct {
 	lost bool
 }
 
-// resume returns the coverage of a queue that was made at a time, and begins with an item.
-func (stored coverage) resume(first *Item, made time.Time) coverage {
-	if first.Offset == 0 {
-		return coverage{}
-	}
-	below := earlier(first.Published.Add(PublishSkew), made) // The records below first are older than both.
-	if stored.through < first.Offset {
+// resume returns what a stored coverage is to a queue that was made at a time, and begins with an item that has records before it.
+func (c *coverage) resume(first *Item, made time.Time) coverage {
+	below := publishedBefore(first, made)
+	if c.through < first.Offset || first.Offset == 0 {
 		return coverage{through: first.Offset, since: below}
 	}
-	return coverage{
-		through: first.Offset, since: earlier(below, stored.since),
-		unscoped: earlier(below, stored.unscoped), narrow: earlier(below, stored.narrow),
-	}
+	return coverage{through: first.Offset, since: earlier(below, c.since), unscoped: earlier(below, c.unscoped), narrow: earlier(below, c.narrow)}
+}
+
+// publishedBefore returns a time that no record below an item is after, given one at which they all existed.
+func publishedBefore(it *Item, seen time.Time) time.Time {
+	return earlier(it.Published.Add(PublishSkew), seen)
 }
 
 func isNarrow(e *schema.Event) bool { return e.Resource().Scope != e.Provider }

@@ -20,6 +20,8 @@ type Memory interface {
 
 // store is the memory of one Partition. Its calls never overlap.
 type store interface {
+	// followsAnother reports whether the group has read an earlier topic of the same name.
+	followsAnother() bool
 	// recall fills in the answers. The coverage is as it was after they were read.
 	recall(ctx context.Context, ask questions) (coverage, error)
 	// remember applies the notes in order, and then the coverage. It may be repeated after an error.

@@ -29,7 +29,8 @@ type localKey[T comparable] struct {
 
 type localStore struct {
 	*localMemory
-	covered coverage
+	successor bool
+	covered   coverage
 	// forgotten is when the newest of the notes that were evicted was published.
 	forgotten time.Time
 }
@@ -54,10 +55,16 @@ func (m *localMemory) open(_ context.Context, partition Partition) (store, error
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.stores[partition] == nil {
-		m.stores[partition] = &localStore{localMemory: m}
+		s := &localStore{localMemory: m}
+		for other := range m.stores {
+			s.successor = s.successor || other.TopicPartition == partition.TopicPartition
+		}
+		m.stores[partition] = s
 	}
 	return m.stores[partition], nil
 }
+
+func (s *localStore) followsAnother() bool { return s.successor }
 
 func (s *localStore) recall(_ context.Context, ask questions) (coverage, error) {
 	s.mu.Lock()

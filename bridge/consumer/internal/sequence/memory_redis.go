@@ -44,6 +44,7 @@ type redisStore struct {
 	redisMemory
 	prefix               string
 	ownerKey, ownerTopic string
+	successor            bool
 	// sum is what the coverage's sum should be in Redis.
 	sum float64
 }
@@ -64,10 +65,12 @@ func (m redisMemory) open(ctx context.Context, partition Partition) (store, erro
 		return nil, err
 	}
 	if s.ownerTopic, _ = owner.Val()[0].(string); s.ownerTopic != topic {
-		s.prefix = prefixOf(partition)
+		s.prefix, s.successor = prefixOf(partition), true
 	}
 	return s, nil
 }
+
+func (s *redisStore) followsAnother() bool { return s.successor }
 
 func (s *redisStore) idKey(id string) string       { return s.prefix + "i:" + id }
 func (s *redisStore) expiringKey(id string) string { return s.prefix + "e:" + id }

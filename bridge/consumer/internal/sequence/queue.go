@@ -92,7 +92,7 @@ func (q *Queue) Add(ctx context.Context, items []*Item) error {
 			continue
 		}
 		if it.AfterGap {
-			q.covered.lacks(earlier(it.Published.Add(PublishSkew), now))
+			q.covered.lacks(publishedBefore(it, now))
 		}
 		q.covered.noteScope(it)
 		it.added, q.overdraw = now, false

@@ -15,7 +15,9 @@ func (q *Queue) begin(ctx context.Context, first *Item) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.store, q.saved, q.first = opened, stored, first.Offset
-	q.covered, q.newest = stored.resume(first, q.made), coverage{}.resume(first, q.made).since
+	if first.Offset > 0 || opened.followsAnother() {
+		q.covered, q.newest = stored.resume(first, q.made), publishedBefore(first, q.made)
+	}
 	return nil
 }
 
@@ -48,7 +50,7 @@ func (q *Queue) recall(ctx context.Context, first *Item, ask questions) error {
 	q.saved = stored
 	for _, it := range ask.resources {
 		if it.resource.trimmed && q.first > 0 {
-			q.covered.lacks(earlier(it.Published.Add(PublishSkew), q.made))
+			q.covered.lacks(publishedBefore(it, q.made))
 		}
 	}
 	return nil

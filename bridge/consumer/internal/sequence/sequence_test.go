@@ -353,3 +353,25 @@ func TestAResourceThatGainsAScopeIsInDoubtUntilTheOldRecordsArePast(t *testing.T
 		}
 	}
 }
+
+func TestALossIsNoticedEvenIfAWriteFollowsIt(t *testing.T) {
+	client, partition := servers.Get(t).Redis(t), newPartition()
+	partition.TopicID = kafka.TopicID{}
+	m := InRedis(client, time.Minute)
+	at := func(offset int, subject string, second int) *Item {
+		it := itemAt(offset, event(fmt.Sprint(offset), subject, second, 1, "A"))
+		it.Published = noon.Add(time.Minute)
+		return it
+	}
+	q := New(m, partition, 0)
+	require.NoError(t, q.Add(t.Context(), []*Item{at(0, "p", 2), at(1, "q", 1)}))
+	for _, lose := range []bool{true, false} {
+		q.Done(q.Next(t.Context()), true)
+		_, err := q.Save(t.Context())
+		require.NoError(t, err)
+		if lose {
+			require.NoError(t, client.Del(t.Context(), client.Keys(t.Context(), prefixOf(partition)+"*").Val()...).Err())
+		}
+	}
+	require.Equal(t, Marks{UnknownOrder: true}, handle(t, m, partition, at(2, "p", 1)).Marks)
+}

@@ -2,6 +2,7 @@ package sequence
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -119,7 +120,9 @@ var subjects = []string{"a", "b", "c"}
 func (s *simulation) run(faults map[string]func(*rapid.T)) {
 	s.memory, s.refused, s.states = s.restart(), map[string]bool{}, map[string]*state{"a": {}, "b": {}, "c": {}}
 	s.handOver()
-	publish := func(t *rapid.T) { s.publish(rapid.SampledFrom(subjects).Draw(t, "subject"), rapid.IntRange(0, 8).Draw(t, "late")) }
+	publish := func(t *rapid.T) {
+		s.publish(rapid.SampledFrom(subjects).Draw(t, "subject"), rapid.IntRange(0, 8).Draw(t, "late"))
+	}
 	steps := map[string]func(*rapid.T){
 		"publish": publish,
 		"publish a copy": func(t *rapid.T) {
@@ -152,6 +155,8 @@ func (s *simulation) run(faults map[string]func(*rapid.T)) {
 	for _, it := range s.log {
 		require.Contains(s.t, s.refused, it.Event.ID, "it never reached the handler")
 	}
+	s.publish("b", 0)
+	s.drain()
 	s.publish("a", 0)
 	require.Equal(s.t, Marks{}, s.drain(), "the doubt must end")
 }
