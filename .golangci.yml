@@ -9,9 +9,9 @@ linters:
     depguard:
       rules:
         schema-needs-only-the-standard-library:
-          files: ["**/schema/*.go", "!$test"]
+          files: ["**/schema/*.go", "**/schema/payment/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/hookbus/hookbus/schema$]
         the-pipeline-imports-no-adapter:
           files: ["**/bridge/*.go", "!$test"]
           list-mode: strict

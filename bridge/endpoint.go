@@ -19,6 +19,8 @@ type Endpoint struct {
 	Accounts []string
 	// Environment is that of the events whose payload names none. It may be empty.
 	Environment schema.Environment
+	// AutomaticCapture is set where every authorization is a sale, at a provider with SilentCapture.
+	AutomaticCapture bool
 	// MaxBody is the most that a compressed body may inflate to.
 	MaxBody int
 	// Families has the topics that list each family. Routes chooses among them.

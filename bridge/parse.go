@@ -101,9 +101,12 @@ func recognise(events []Event, payload Payload, doc *jsonpass.Document) ([]Event
 	draft.Type, draft.Family, draft.Data = p.Name+"."+name, p.FamilyOf(name), doc.Bytes()
 	if draft.ID != "" || !draft.Time.IsZero() {
 		draft.ID = identify(payload.Endpoint, name, body, draft)
-	} else if eventType, _ := p.EventType(name); eventType.Once && draft.Subject != "" {
+	} else if eventType, _ := p.EventType(name); (draft.Once || eventType.Once) && draft.Subject != "" {
 		draft.ID = identify(payload.Endpoint, name, body, draft)
 		draft.IDExpires = payload.Received.Add(p.RetryWindow())
+	}
+	if payload.Endpoint.AutomaticCapture && (draft.Action == schema.ActionAuthorization || draft.Action == schema.ActionCapture) {
+		draft.Action, draft.TransactionID = schema.ActionCapture, draft.PaymentID // The payment has one capture, however it is reported.
 	}
 	events = finish(events, draft, payload)
 	event := &events[len(events)-1]
@@ -132,7 +135,7 @@ func finish(events []Event, d *provider.Draft, payload Payload) []Event {
 	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
 	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
 	d.Environment = cmp.Or(d.Environment, endpoint.Environment)
-	if d.Subject != "" {
+	if d.Subject != "" || d.PaymentID != "" {
 		d.Scope = d.UniqueIn.Of(&d.Event)
 	}
 	var badTime string

@@ -35,7 +35,7 @@ func (all Endpoints) Reparse(old *schema.Event) (schema.Event, error) {
 	e.ID, e.IDExpires, e.Dedupe, e.Redacted = old.ID, old.IDExpires, old.Dedupe, old.Redacted
 	if old.Redacted { // These are in every copy, though its data may lack their sources.
 		e.Subject, e.Scope, e.Refetch = cmp.Or(e.Subject, old.Subject), cmp.Or(old.Scope, e.Scope), cmp.Or(e.Refetch, old.Refetch)
-		e.Environment = cmp.Or(old.Environment, e.Environment)
+		e.PaymentID, e.Environment = cmp.Or(e.PaymentID, old.PaymentID), cmp.Or(old.Environment, e.Environment)
 		if !e.Ordered() {
 			e.Time, e.TimeSource = old.Time, old.TimeSource
 		}

@@ -4,6 +4,7 @@
 package schema
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -72,7 +73,7 @@ type Event struct {
 	Source string `json:"source" required:"true" pattern:"^/[^/]+/[^/]+$"`
 	// Type is the provider and its event name in lower case, as in yuno.payment.purchase.
 	Type string `json:"type" required:"true"`
-	// Subject is the id of the resource that the event is about, and the record's key.
+	// Subject is the id of the resource that the event is about. It is the record's key, unless there is a paymentid.
 	Subject string `json:"subject"`
 	// Scope is a name for the range within which the subject is unique. Events are about one resource if their scope, family and subject are equal.
 	Scope string `json:"scope"`
@@ -105,14 +106,24 @@ type Event struct {
 	Currency string `json:"currency" pattern:"^[A-Z]{3}$"`
 	// CustomerID is the customer's id: your own where the provider knows it, and otherwise the provider's.
 	CustomerID string `json:"customerid"`
-	// TransactionID is the capture, refund or other transaction behind the event.
+	// PaymentID is the provider's id of the payment that the event belongs to, and the record's key.
+	PaymentID string `json:"paymentid"`
+	// Action is what the event does to the payment's money, in the same words for every provider.
+	Action Action `json:"action" enum:"authorization capture cancellation refund dispute"`
+	// Result is how that action stands. A dispute is pending, won or lost, and any other action pending, succeeded or failed.
+	Result Result `json:"result" enum:"pending succeeded failed won lost"`
+	// TransactionID is the id of that action, which all reports of it share, or of another transaction behind the event.
 	TransactionID string `json:"transactionid"`
 	// TransactionType is the type of that transaction, in the provider's words.
 	TransactionType string `json:"transactiontype"`
 	// TransactionStatus is the status of that transaction, in the provider's words. It can differ from the resource's.
 	TransactionStatus string `json:"transactionstatus"`
-	// TransactionAmount is the amount of that transaction, such as one partial refund's.
+	// TransactionAmount is what that transaction moves, such as the part captured or one refund. With an action it is never negative.
 	TransactionAmount Amount `json:"transactionamount" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
+	// TotalCaptured is all that has been captured of the payment, where the provider states it.
+	TotalCaptured Amount `json:"totalcaptured" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
+	// TotalRefunded is all that has been refunded of the payment, where the provider states it.
+	TotalRefunded Amount `json:"totalrefunded" pattern:"^-?(0|[1-9][0-9]*)([.][0-9]+)?$"`
 	// OrderID is the order's id: your own reference where the provider knows it.
 	OrderID string `json:"orderid"`
 	// SubscriptionID is the subscription that a renewal payment belongs to.
@@ -140,13 +151,8 @@ type Event struct {
 	DataBase64 []byte `json:"data_base64"`
 }
 
-// Key returns the event's Kafka key: its Subject, or its ID where it has none.
-func (e *Event) Key() string {
-	if e.Subject != "" {
-		return e.Subject
-	}
-	return e.ID
-}
+// Key returns the event's Kafka key: its PaymentID, or else its Subject, or else its ID.
+func (e *Event) Key() string { return cmp.Or(e.PaymentID, e.Subject, e.ID) }
 
 // IsCopy reports whether e is a copy of an event that has the same ID, given that
 // event's IDExpires. It is unless one was received after the other's id had expired.

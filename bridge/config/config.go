@@ -76,6 +76,8 @@ type Endpoint struct {
 	Provider string `mapstructure:"provider"`
 	// Environment is live or sandbox, for payloads that do not say.
 	Environment string `mapstructure:"environment"`
+	// Capture is automatic or manual, for a provider whose events do not say.
+	Capture string `mapstructure:"capture"`
 	// Accounts are the user's own, at a provider that signs for all its customers with one key.
 	Accounts     []string `mapstructure:"accounts"`
 	auth.Options `mapstructure:",squash"`

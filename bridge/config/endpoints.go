@@ -46,7 +46,20 @@ func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
 		mistakes = append(mistakes, mistake.New("environment", "use live or sandbox, not %q", options.Environment))
 	}
 	mistakes = append(mistakes, s.prepareAuth(endpoint, options))
-	return endpoint, errors.Join(append(mistakes, prepareAccounts(endpoint, options.Accounts))...)
+	mistakes = append(mistakes, prepareAccounts(endpoint, options.Accounts), prepareCapture(endpoint, strings.ToLower(options.Capture)))
+	return endpoint, errors.Join(mistakes...)
+}
+
+func prepareCapture(endpoint *bridge.Endpoint, capture string) error {
+	endpoint.AutomaticCapture = capture == "automatic"
+	switch {
+	case capture == "" || endpoint.Provider == nil:
+	case !endpoint.Provider.SilentCapture:
+		return mistake.New("capture", "has no effect, as %s's events say what was captured; remove the key", endpoint.Provider.Name)
+	case capture != "manual" && !endpoint.AutomaticCapture:
+		return mistake.New("capture", "use automatic or manual, not %q", capture)
+	}
+	return nil
 }
 
 func prepareAccounts(endpoint *bridge.Endpoint, accounts []string) error {

@@ -22,6 +22,9 @@ func (s *Setup) Warnings() (warnings []string) {
 	}
 	for i, options := range s.Config.Endpoints {
 		provider := s.Endpoints[options.Name].Provider
+		if provider.SilentCapture && options.Capture == "" {
+			warn("endpoints[%d].capture: %s does not report automatic captures, so such payments would stay authorized; set automatic or manual", i, provider.Name)
+		}
 		if options.HMAC != nil {
 			for j, value := range options.HMAC.Secrets {
 				if value == DevSecret {

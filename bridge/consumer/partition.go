@@ -106,7 +106,7 @@ func (p *partition) admit(ctx context.Context) error {
 		if items == nil {
 			return ctx.Err()
 		}
-		p.queue.KeysMovedAt(p.repartitioned[p.id.Topic]())
+		p.queue.KeysMovedAt(p.pasts[p.id.Topic].repartitioned())
 		for _, it := range items {
 			p.classify(it)
 		}
@@ -125,6 +125,7 @@ func (p *partition) classify(it *sequence.Item) {
 	} else if !schema.Types(p.Types).Match(it.Event.Type) {
 		it.Role = sequence.Unwanted
 	}
+	it.Rekeyed = it.Event.PaymentID != "" && it.Event.PaymentID != it.Event.Subject && p.pasts[p.id.Topic].unscoped()
 	it.Moved = misplaced(it.Record, p.cluster.partitions[p.id.Topic])
 }
 

@@ -26,10 +26,9 @@ type session struct {
 	client *kgo.Client
 	// cluster is set before the group is joined.
 	cluster cluster
-	// repartitioned has, for each topic, when its keys last moved to other partitions.
-	repartitioned map[string]func() time.Time
-	lease         *lease
-	end           context.CancelCauseFunc
+	pasts   map[string]past
+	lease   *lease
+	end     context.CancelCauseFunc
 	// deadLetterTurn lets one letter be written at a time, as a batch of them could exceed the topic's limit.
 	deadLetterTurn *semaphore.Weighted
 }
@@ -110,7 +109,7 @@ func (s *session) subscribe(ctx context.Context) error {
 		return err
 	})
 	if err == nil {
-		s.repartitioned = s.findRepartitioning(ctx)
+		s.pasts = s.studyTopics(ctx)
 		s.client.AddConsumeTopics(slices.Collect(maps.Keys(s.cluster.topicIDs))...)
 	}
 	return err

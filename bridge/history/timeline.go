@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookbus/hookbus/schema/payment"
+
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -48,6 +50,9 @@ type track struct {
 
 func (s *Step) track() track { return track{s.Event.Resource(), s.Event.Ordered()} }
 
+// stepOverhead is about what a step takes in memory, besides its record.
+const stepOverhead = 1 << 10
+
 // Timeline is the distinct events among some records.
 type Timeline struct {
 	// MaxBytes bounds the size of the events that it holds.
@@ -72,8 +77,7 @@ func (t *Timeline) Add(d Delivery) {
 	}
 	switch {
 	case step == nil:
-		const overhead = 1 << 10
-		if t.size += len(d.Record.Value) + overhead; t.size > t.MaxBytes {
+		if t.size += len(d.Record.Value) + stepOverhead; t.size > t.MaxBytes {
 			t.Omitted++
 			return
 		}
@@ -127,6 +131,15 @@ func (t *Timeline) Steps() []*Step {
 		steps[i], before[step.Event.Resource()] = step, latest.With(&step.Event)
 	}
 	return steps
+}
+
+// Payments folds the steps that belong to any.
+func Payments(steps []*Step) []payment.Payment {
+	events := make([]schema.Event, len(steps))
+	for i, step := range steps {
+		events[i] = step.Event
+	}
+	return payment.Fold(events...)
 }
 
 // Current returns, of one resource's steps in order, the last that has a status,

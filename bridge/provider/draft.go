@@ -25,6 +25,8 @@ type Draft struct {
 	TimeText string
 	// UniqueIn says within what the subject names one resource.
 	UniqueIn Scope
+	// Once is as in EventType.
+	Once bool
 
 	sources []source
 }
@@ -65,6 +67,15 @@ func (d *Draft) SetTime(text string) { d.Time, d.TimeText = input.Time(text), te
 func (d *Draft) SetStage(stage int32, from jsonpass.Value) {
 	if d.Stage = stage; stage != 0 {
 		d.From(&d.Stage, from)
+	}
+}
+
+// SetAction says what the event does to the money. Call it once the transaction's amount is
+// set, as the action gives its direction. Like the type, it is in every copy.
+func (d *Draft) SetAction(action schema.Action, result schema.Result) {
+	if action != "" {
+		d.Action, d.Result = action, result
+		d.TransactionAmount = schema.Amount(strings.TrimPrefix(string(d.TransactionAmount), "-"))
 	}
 }
 

@@ -41,6 +41,9 @@ type Provider struct {
 	// MinBody is the least body limit that the provider needs.
 	MinBody int
 
+	// SilentCapture is set where a payment that is captured automatically is reported only as authorized.
+	SilentCapture bool
+
 	// Families sorts events by their names. The first row that matches counts.
 	Families []Family
 	// Batch is nil where a body is one event.
@@ -55,6 +58,9 @@ type Provider struct {
 	// AppendIdentity appends bytes that are the same for two deliveries exactly
 	// when they are the same event. Event ids depend on them.
 	AppendIdentity func(dst []byte, name string, body jsonpass.Value, event *Draft) []byte
+	// Unfilled names the attributes for which Read looked in vain, and where it looked. It is nil
+	// for a provider that is written in Go.
+	Unfilled func(body jsonpass.Value, kept Kept) []string
 	// Minimal has the paths that the redaction preset keeps, besides the values that Read marks.
 	Minimal []jsonpass.Path
 	// Marked has, as a topic's redaction would spell them, the paths at which Read may mark a value.

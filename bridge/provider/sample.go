@@ -30,6 +30,8 @@ func (p *Provider) EventType(name string) (EventType, bool) {
 // Sample describes a request to make up.
 type Sample struct {
 	Name string
+	// Step names one of a scenario's own requests, to use instead of the catalog's.
+	Step string
 	// Resource is the id of the resource.
 	Resource string
 	// Account replaces a declared sample's own.
@@ -43,6 +45,9 @@ type Sample struct {
 	// Time is when the resource changed.
 	Time time.Time
 }
+
+// MinScenario is the least number of events in a scenario.
+const MinScenario = 4
 
 // Request is what a provider sends, but for its credentials.
 type Request struct {

@@ -104,14 +104,20 @@ func describe(e *schema.Event) string {
 
 // money is an event's amount, and its transaction's where that is a part of it.
 func money(e *schema.Event) string {
-	var text string
-	if e.Amount != "" {
-		text = string(e.Amount) + " " + e.Currency
+	whole := cmp.Or(e.Amount, e.TransactionAmount)
+	if whole == "" {
+		return ""
 	}
-	if e.TransactionAmount != "" && e.TransactionAmount != e.Amount {
-		text += fmt.Sprintf(" (%s %s)", cmp.Or(strings.ToLower(e.TransactionType), "transaction"), e.TransactionAmount)
+	text := strings.TrimSpace(string(whole) + " " + e.Currency)
+	if e.TransactionAmount != "" && e.TransactionAmount != whole {
+		text += fmt.Sprintf(" (%s %s)", cmp.Or(string(e.Action), strings.ToLower(e.TransactionType), "transaction"), e.TransactionAmount)
 	}
-	return strings.TrimSpace(text)
+	return text
+}
+
+// meaning is what an event does to the money.
+func meaning(e *schema.Event) string {
+	return strings.TrimSpace(string(e.Action) + " " + string(e.Result))
 }
 
 // progress reports on a scan every two seconds, so a short one stays silent.

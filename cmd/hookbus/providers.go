@@ -114,14 +114,18 @@ func (c *cli) printTrial(findings []trial.Finding) {
 			at = e.Time.Format(time.RFC3339Nano)
 		}
 		row := []any{f.Request}
-		money := string(cmp.Or(e.Amount, e.TransactionAmount))
-		if money != "" {
-			money = strings.TrimSpace(money + " " + e.Currency)
-		}
-		for _, cell := range []string{e.Type, e.Family, e.Subject, at, e.Status, money} {
+		for _, cell := range []string{e.Type, e.Family, e.Subject, at, e.Status, money(e), e.PaymentID, meaning(e)} {
 			row = append(row, cmp.Or(cell, "-"))
 		}
 		rows = append(rows, append(row, strings.Join(f.Notes, " ")))
 	}
-	c.table("REQUEST|TYPE|FAMILY|SUBJECT|TIME|STATUS|AMOUNT|NOTES", rows)
+	c.table("REQUEST|TYPE|FAMILY|SUBJECT|TIME|STATUS|AMOUNT|PAYMENT|MEANING|NOTES", rows)
+	gap := "\n"
+	for _, f := range findings {
+		if len(f.Unfilled) > 0 {
+			fmt.Fprint(c.stdout, gap)
+			c.say("%s, %s: found nothing for %s", f.Request, f.Event.Type, strings.Join(f.Unfilled, ", "))
+			gap = ""
+		}
+	}
 }

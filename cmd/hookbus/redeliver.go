@@ -35,7 +35,7 @@ func (c *cli) redeliver() *cobra.Command {
 	flags.StringVar(&s.DeadLetters, "dead-letters", "", "take the group's dead letters from this `topic`")
 	flags.Var(&from, "from", momentUsage)
 	flags.Var(&until, "until", "as --from")
-	flags.StringSliceVar(&s.Subjects, "subject", nil, "only events of these resource `ids`")
+	flags.StringSliceVar(&s.Subjects, "subject", nil, "only events of the resources or payments with these `ids`")
 	flags.StringSliceVar(&s.Types, "type", nil, "only these event `types`, in which * stands for anything")
 	flags.StringSliceVar(&s.IDs, "id", nil, "only the events with these `ids`")
 	flags.BoolVar(&reparse, "reparse", false, "build the envelopes again from their data, as after a declaration was corrected")

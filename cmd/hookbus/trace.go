@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hookbus/hookbus/schema"
+	"github.com/hookbus/hookbus/schema/payment"
+
 	"github.com/spf13/cobra"
 
 	"github.com/hookbus/hookbus/bridge/config"
@@ -16,7 +19,7 @@ func (c *cli) trace() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "trace ID",
-		Short: "Show one resource's events in order",
+		Short: "Show a payment's state and events, or any other resource's events, in order",
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
@@ -41,23 +44,48 @@ func (c *cli) trace() *cobra.Command {
 		if len(steps) == 0 && all {
 			return fmt.Errorf("no event refers to %q", args[0])
 		} else if len(steps) == 0 {
-			return fmt.Errorf("no event is about %q; --all also finds related ids, and events from before partitions were added", args[0])
+			return fmt.Errorf("no event is about %q; --all also finds the ids of orders, customers and subscriptions", args[0])
 		}
 
 		var rows [][]any
 		for _, step := range steps {
 			e := &step.Event
 			if !c.json {
-				rows = append(rows, []any{step.At().Format(clock), e.Type, e.Subject, e.Status, money(e), e.RecordedTime.Format(clock), strings.Join(step.Topics, ","), notes(step)})
+				rows = append(rows, []any{step.At().Format(clock), e.Type, e.Subject, e.Status, meaning(e), money(e), e.RecordedTime.Format(clock), strings.Join(step.Topics, ","), notes(step)})
 			} else if err := c.envelope(step.Record); err != nil {
 				return err
 			}
 		}
 		if !c.json {
-			c.table("HAPPENED|EVENT|RESOURCE|STATUS|AMOUNT|RECEIVED|TOPIC|", rows)
+			for _, p := range history.Payments(steps) {
+				c.say("%s", summary(&p))
+				c.say("")
+			}
+			c.table("HAPPENED|EVENT|RESOURCE|STATUS|MEANING|AMOUNT|RECEIVED|TOPIC|", rows)
 		}
 		return nil
 	})
+}
+
+// summary is a payment's state in a line.
+func summary(p *payment.Payment) string {
+	text := fmt.Sprintf("%s payment %s is %s", p.Provider, p.PaymentID, p.State)
+	var sums []string
+	for i, sum := range []schema.Amount{p.Amount, p.Captured, p.Refunded, p.Disputed, p.ChargedBack} {
+		if sum != "" && sum.Rat().Sign() != 0 {
+			sums = append(sums, []string{"amount", "captured", "refunded", "disputed", "charged back"}[i]+" "+string(sum))
+		}
+	}
+	if sums != nil {
+		text += ": " + strings.Join(sums, ", ") + " " + p.Currency
+	}
+	if p.Environment == schema.EnvironmentSandbox {
+		text += " (sandbox)"
+	}
+	if p.Incomplete {
+		text += "; some of its events are missing"
+	}
+	return text
 }
 
 func notes(step *history.Step) string {

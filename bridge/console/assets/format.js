@@ -36,6 +36,10 @@ export const recordHref = ({ topic, partition, offset }) => href('record', { top
 
 export const idLink = (id, view = 'resource') => h('a.mono', { href: href(view, { id }) }, id);
 
+// The page of a resource goes by the record's key, which is its payment's id where it has one.
+export const resourceHref = event => href('resource', { id: event.paymentid ?? event.subject ?? event.id });
+export const resourceLink = event => h('a.mono', { href: resourceHref(event) }, event.subject);
+
 // A tone is good, warn, bad or empty.
 export const badge = (text, tone = '', title) => h(`span.badge.${tone}`, { title }, text);
 

@@ -50,10 +50,14 @@ func Event(t T, w Webhook) schema.Event {
 	if w.Amount != "" && schema.ParseAmount(w.Amount, 0, "") == "" {
 		t.Fatalf("consumertest: write the amount %q in major units with a point, such as 24.90", w.Amount)
 	}
-	sample := provider.Sample{
-		Name: name, Resource: cmp.Or(w.Subject, defaultSubject), Status: w.Status,
-		Amount: w.Amount, Currency: w.Currency, V1: w.V1, Time: cmp.Or(w.Time, time.Now()),
-	}
+	return envelope(t, p, provider.Sample{
+		Name: name, Resource: w.Subject, Status: w.Status, Amount: w.Amount, Currency: w.Currency, V1: w.V1, Time: cmp.Or(w.Time, time.Now()),
+	})
+}
+
+func envelope(t T, p *provider.Provider, sample provider.Sample) schema.Event {
+	t.Helper()
+	sample.Resource = cmp.Or(sample.Resource, defaultSubject)
 	parsed := (&bridge.Endpoint{Name: "test", Provider: p}).Events(p.Sample(sample))[0].Event
 	parsed.Dedupe = cmp.Or(parsed.Dedupe, schema.DedupeFirst)
 	event, err := schema.Decode(parsed.AppendJSON(nil))
@@ -65,7 +69,7 @@ func Event(t T, w Webhook) schema.Event {
 
 // Lifecycle returns one resource's events in the order in which they happened, a
 // minute apart. The names are those of `hookbus send`'s scenarios, with the
-// provider first: yuno.payment, yuno.subscription and paylead.reward.
+// provider first, such as stripe.payment, yuno.subscription and paylead.reward.
 func Lifecycle(t T, name, subject string) []schema.Event {
 	t.Helper()
 	p, scenario := lookUp(t, name)
@@ -75,8 +79,8 @@ func Lifecycle(t T, name, subject string) []schema.Event {
 	}
 	events, now := make([]schema.Event, len(samples)), time.Now()
 	for i, sample := range samples {
-		at := now.Add(time.Duration(i-len(samples)) * time.Minute)
-		events[i] = Event(t, Webhook{Type: p.Name + "." + sample.Name, Subject: subject, Status: sample.Status, Time: at})
+		sample.Resource, sample.Time = subject, now.Add(time.Duration(i-len(samples))*time.Minute)
+		events[i] = envelope(t, p, sample)
 	}
 	return events
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge/history"
+
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
@@ -29,7 +31,7 @@ func (p *Plan) judge(ctx context.Context) error {
 	}
 	scanner := p.scanner
 	if p.selection.Reparse == nil {
-		scanner.Keep = func(key, _ []byte) bool { return keys[string(key)] }
+		scanner.Keep = history.About(keys)
 	}
 	firstExpiry := map[named]time.Time{}
 	repeats := func(id named, e *schema.Event) bool {
@@ -75,19 +77,23 @@ type located struct {
 	schema.Resource
 }
 
-// histories returns the partitions of the originals, and those to which their keys go now, in
-// case partitions were added. It sends each copy to the latter. With Reparse, any key may have changed.
+// histories returns the partitions of the originals, those to which their keys go now, in case partitions
+// were added, and those of their subjects, which were once the keys. It sends each copy to the second.
 func (p *Plan) histories(ctx context.Context) ([]read.Span, error) {
 	spans, err := p.scanner.Spans(ctx, p.topics, kafka.Earliest, kafka.Latest)
 	partitions, wanted := map[string]int{}, map[kafka.TopicPartition]bool{}
 	for _, span := range spans {
 		partitions[span.Topic]++
 	}
+	anywhere := p.selection.Reparse != nil
 	for _, c := range p.Copies {
-		c.destination = kafka.Partition([]byte(c.key), max(partitions[c.Topic], 1))
-		wanted[c.TopicPartition], wanted[kafka.TopicPartition{Topic: c.Topic, Partition: c.destination}] = true, true
+		holding := func(key string) kafka.TopicPartition {
+			return kafka.TopicPartition{Topic: c.Topic, Partition: kafka.Partition([]byte(key), max(partitions[c.Topic], 1))}
+		}
+		c.destination, anywhere = holding(c.key).Partition, anywhere || c.unscoped
+		wanted[c.TopicPartition], wanted[holding(c.key)], wanted[holding(c.resource.Subject)] = true, true, true
 	}
-	return slices.DeleteFunc(spans, func(span read.Span) bool { return !wanted[span.TopicPartition] && p.selection.Reparse == nil }), err
+	return slices.DeleteFunc(spans, func(span read.Span) bool { return !wanted[span.TopicPartition] && !anywhere }), err
 }
 
 // recognise notes a record that is a chosen event's original, or an earlier copy of it.

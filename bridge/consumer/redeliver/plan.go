@@ -36,7 +36,7 @@ type Selection struct {
 }
 
 func (s *Selection) matches(e *schema.Event) bool {
-	return (len(s.Subjects) == 0 || slices.Contains(s.Subjects, e.Subject)) &&
+	return (len(s.Subjects) == 0 || slices.Contains(s.Subjects, e.Subject) || slices.Contains(s.Subjects, e.Key())) &&
 		(len(s.IDs) == 0 || slices.ContainsFunc(s.IDs, func(id string) bool { return strings.EqualFold(id, e.ID) })) &&
 		schema.Types(s.Types).Match(e.Type)
 }
@@ -60,7 +60,9 @@ type Copy struct {
 	destination int
 	resource    schema.Resource
 	stateless   bool
-	position    schema.Position
+	// unscoped is set on an event of an earlier release, whose resource may have another key by now.
+	unscoped bool
+	position schema.Position
 	// idExpires tells it from namesake, the next of the chosen events that have its id.
 	idExpires time.Time
 	namesake  *Copy
@@ -148,7 +150,11 @@ func (p *Plan) choose(ctx context.Context) (err error) {
 		return err
 	}
 	if len(s.Subjects) > 0 && s.Reparse == nil {
-		scanner.Keep = func(key, _ []byte) bool { return slices.Contains(s.Subjects, string(key)) }
+		ids := map[string]bool{}
+		for _, id := range s.Subjects {
+			ids[id] = true
+		}
+		scanner.Keep = history.About(ids)
 	}
 	return scanner.Scan(ctx, p.sources, func(record read.Record) error {
 		p.consider(record)
@@ -192,7 +198,8 @@ func (p *Plan) consider(record read.Record) {
 	default:
 		c := &Copy{
 			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
-			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, checksum: crc32.ChecksumIEEE(record.Head()),
+			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, unscoped: e.Scope == "" && e.Subject != "",
+			checksum: crc32.ChecksumIEEE(record.Head()),
 			position: e.Position(), idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
 		}
 		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c

@@ -96,7 +96,8 @@ func Scenario(p *provider.Provider, name string, pattern provider.Sample) (steps
 	}
 	steps, now := make([]Step, len(samples)), time.Now()
 	for i, sample := range samples {
-		pattern.Name, pattern.Status, pattern.Time = sample.Name, sample.Status, now.Add(time.Duration(i-len(samples))*time.Minute)
+		pattern.Name, pattern.Step, pattern.Status = sample.Name, sample.Step, sample.Status
+		pattern.Time = now.Add(time.Duration(i-len(samples)) * time.Minute)
 		if steps[i], err = newStep(p, pattern); err != nil {
 			return nil, err
 		}

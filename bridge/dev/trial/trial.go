@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/config"
@@ -26,6 +28,8 @@ type Finding struct {
 	Request string        `json:"request"`
 	Event   *schema.Event `json:"event,omitempty"`
 	Notes   []string      `json:"notes,omitempty"`
+	// Unfilled names the attributes whose references found nothing.
+	Unfilled []string `json:"unfilled,omitempty"`
 	// Failed is set if the request would be rejected, or the event quarantined.
 	Failed bool `json:"failed"`
 }
@@ -73,6 +77,12 @@ func Run(provider *provider.Provider, paths []string, options Options) (findings
 // of returns the request's verdict for one of its events. firstIn has, by id, the request that first gave it.
 func (f Finding) of(event *bridge.Event, firstIn map[string]string) Finding {
 	f.Event = &event.Event
+	if doc, err := jsonpass.Parse(event.Data); err == nil {
+		if p := event.Payload.Endpoint.Provider; p.Unfilled != nil {
+			f.Unfilled = p.Unfilled(doc.Root(), provider.Kept(event.Headers))
+		}
+		doc.Release()
+	}
 	switch {
 	case event.BadTime == "":
 	case input.Time(event.BadTime).IsZero():

@@ -1,13 +1,14 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/hookbus/hookbus/schema"
 
 	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
@@ -155,8 +156,10 @@ func (j *job) followHits(e *Engine, r *Recent) {
 	}
 	var keys []string
 	for _, hit := range j.hits {
-		if key := hit.Event.Subject; key != "" && j.followed[key] == nil {
-			keys = append(keys, key)
+		for _, key := range append(history.PaymentKeys(&hit.Event), hit.Event.Subject) {
+			if key != "" && j.followed[key] == nil {
+				keys = append(keys, key)
+			}
 		}
 	}
 	if len(keys) > 0 {
@@ -173,16 +176,14 @@ func (j *job) follow(e *Engine, r *Recent, keys ...string) {
 }
 
 // isComplete reports whether the hits have all the events of a resource.
-func (j *job) isComplete(subject string) bool {
-	p := j.followed[subject]
-	return subject == "" || p != nil && p.left() == 0 && !j.truncated
+func (j *job) isComplete(e *schema.Event) bool {
+	p := j.followed[e.Key()]
+	return e.Subject == "" || p != nil && p.left() == 0 && !j.truncated
 }
 
 // add keeps the hits in the order of publishing, each once.
 func (j *job) add(d history.Delivery) {
-	i, known := slices.BinarySearchFunc(j.hits, d, func(a, b history.Delivery) int {
-		return cmp.Or(a.Record.Published.Compare(b.Record.Published), a.Record.Compare(b.Record.TopicPartition), cmp.Compare(a.Record.Offset, b.Record.Offset))
-	})
+	i, known := slices.BinarySearchFunc(j.hits, d, history.ByPublishing)
 	if !known {
 		j.hits = slices.Insert(j.hits, i, d)
 	}

@@ -45,7 +45,7 @@ func (j *job) result() Found {
 			if last.Event.Subject == j.id {
 				at = 0
 			}
-			result.Resources = slices.Insert(result.Resources, at, Resource{own, j.isComplete(last.Event.Subject)})
+			result.Resources = slices.Insert(result.Resources, at, Resource{own, j.isComplete(&last.Event)})
 		}
 	}
 	return result

@@ -66,7 +66,7 @@ const day = 24 * time.Hour
 func (c *compiler) compile(d *Declaration) {
 	p := c.provider
 	p.Name, p.Retries, p.MinBody, p.Reply = strings.ToLower(d.Name), *d.Retries, int(d.BodyLimit), d.Reply
-	p.Read, p.AppendIdentity = c.reader.read, c.reader.appendIdentity
+	p.Read, p.AppendIdentity, p.Unfilled, p.SilentCapture = c.reader.read, c.reader.appendIdentity, c.reader.unfilled, d.SilentCapture
 	if !providerName.MatchString(p.Name) || p.Name == "hookbus" || p.Name == provider.FamilyQuarantine {
 		c.fail("name", "%q cannot name a provider; use up to 32 letters, digits and hyphens, such as acme-pay", d.Name)
 	}

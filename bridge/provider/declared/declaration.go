@@ -25,6 +25,8 @@ type Declaration struct {
 	SharedKey bool `mapstructure:"shared_key"`
 	// TestAccounts is the accounts of the events with which a sender with a shared key tests a URL. They are answered, not published.
 	TestAccounts []string `mapstructure:"test_accounts"`
+	// SilentCapture is true if the sender reports a payment that it captures automatically only as authorized. An endpoint can then set capture.
+	SilentCapture bool `mapstructure:"silent_capture"`
 	// Event is where the envelope's attributes come from.
 	Event Event `mapstructure:"event" required:"true"`
 	// Families is which types share a topic. The first row that matches counts, and the rest are in "other".
@@ -39,6 +41,8 @@ type Declaration struct {
 	Handshake *Handshake `mapstructure:"handshake"`
 	// Samples is example requests, one for each event that hookbus send should offer.
 	Samples []Sample `mapstructure:"samples"`
+	// Scenarios is a resource's life by name, as four or more samples in order, for hookbus send --scenario. In their bodies, $id stands for its id.
+	Scenarios map[string][]Sample `mapstructure:"scenarios"`
 }
 
 // Verify is one way of signing.
@@ -99,12 +103,18 @@ type Event struct {
 
 // Attributes is what a family may say for itself.
 type Attributes struct {
-	// Subject is the id of the resource, and so the record's key.
+	// Subject is the id of the resource. It is the record's key, unless there is a paymentid.
 	Subject Choices `mapstructure:"subject"`
 	// Scope is within what the subject is unique: one endpoint and account (the default), one account, or the whole provider.
 	Scope string `mapstructure:"scope" enum:"endpoint account provider"`
 	// Stateless is true for types that report no state of their resource, such as a fee. They get no status and no marks.
 	Stateless *bool `mapstructure:"stateless"`
+	// Once is true for types that happen to a resource only once. A body with no id or time can then be told from its retries.
+	Once *bool `mapstructure:"once"`
+	// Stage is how far along its life the resource is: a number from 1, or where the sender has a sequence number.
+	Stage Choices `mapstructure:"stage"`
+	// Stages is the statuses in the order of a resource's life, which gives the stage. Put those of one stage in a list.
+	Stages []Choices `mapstructure:"stages"`
 	// Time is when the event happened, as a Unix time or a time with its zone.
 	Time Choices `mapstructure:"time"`
 	// Status is the resource's status.
@@ -119,13 +129,27 @@ type Attributes struct {
 	CustomerID Choices `mapstructure:"customerid"`
 	// SubscriptionID is the subscription that a payment belongs to.
 	SubscriptionID Choices `mapstructure:"subscriptionid"`
-	// TransactionID is the capture, refund or other transaction behind the event.
+	// PaymentID is the payment that the event belongs to. Give it for all of a resource's events or for none, as it is their key.
+	PaymentID Choices `mapstructure:"paymentid"`
+	// Action is what the event does to the money.
+	Action string `mapstructure:"action" enum:"authorization capture cancellation refund dispute none"`
+	// Result is how the action stands.
+	Result string `mapstructure:"result" enum:"pending succeeded failed won lost"`
+	// Results is the result by the status, as in {succeeded: paid, failed: [declined, error]}. A * stands for any text.
+	Results map[string]Choices `mapstructure:"results"`
+	// TransactionID is the action's own id, the same in every report of it.
 	TransactionID Choices `mapstructure:"transactionid"`
+	// TransactionType is the type of the transaction, in the sender's words.
+	TransactionType Choices `mapstructure:"transactiontype"`
 	// Amount is the path of the resource's amount, a number or a string.
 	Amount Choices `mapstructure:"amount"`
 	// TransactionAmount is the path of the transaction's own amount.
 	TransactionAmount Choices `mapstructure:"transactionamount"`
-	// Currency is the path of both amounts' currency.
+	// TotalCaptured is the path of all that has been captured of the payment.
+	TotalCaptured Choices `mapstructure:"totalcaptured"`
+	// TotalRefunded is the path of all that has been refunded of it.
+	TotalRefunded Choices `mapstructure:"totalrefunded"`
+	// Currency is the path of the amounts' currency.
 	Currency Choices `mapstructure:"currency"`
 	// Units is how amounts are counted: minor if 24.90 is written as 2490, else major. An amount needs it.
 	Units string `mapstructure:"units" enum:"minor major"`
@@ -140,7 +164,20 @@ type Family struct {
 	// Name is the family, and ends its topic's name. Several rows may share one.
 	Name string `mapstructure:"name" required:"true"`
 	// Types is the event names, without the provider. A * stands for any text.
-	Types      []string `mapstructure:"types" required:"true"`
+	Types []string `mapstructure:"types" required:"true"`
+	// ID is the id of these types' events, in place of event.id.
+	ID Choices `mapstructure:"id"`
+	// Cases is attributes for only some of the row's events, in place of the row's. The first case that matches counts.
+	Cases      []Case `mapstructure:"cases"`
+	Attributes `mapstructure:",squash"`
+}
+
+// Case is some of a row's events. It needs types, when or both.
+type Case struct {
+	// Types is the event names, as in a row.
+	Types []string `mapstructure:"types"`
+	// When is a condition on the body, such as data.kind == "sale" && data.amount > 0.
+	When       string `mapstructure:"when"`
 	Attributes `mapstructure:",squash"`
 }
 

@@ -1,11 +1,11 @@
 package declared
 
 import (
-	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
@@ -15,14 +15,7 @@ import (
 // events compiles the keys that say how an event is read.
 func (c *compiler) events(d *Declaration) {
 	r := c.reader
-	r.id, r.name = c.choice("event.id", d.Event.ID), c.choice("event.type", d.Event.Type)
-	r.signedID = true
-	for _, t := range r.id {
-		if !slices.ContainsFunc(t, func(r reference) bool { return r.path != nil || r.header != nil }) {
-			c.fail("event.id", "is the same for several events, so all but one would be dropped; give a path or a header, or remove the key")
-		}
-		r.signedID = r.signedID && !slices.ContainsFunc(t, func(r reference) bool { return !c.covered(&r) })
-	}
+	r.name = c.choice("event.type", d.Event.Type)
 	if d.Event.Ignore != "" {
 		r.ignore = c.path("event.ignore", d.Event.Ignore)
 		c.provider.Varying = r.ignore
@@ -31,13 +24,10 @@ func (c *compiler) events(d *Declaration) {
 		c.fail("event.ignore", "must name one member; write it without *")
 	}
 
-	r.other = c.rule("event", &d.Event.Attributes, rule{})
+	r.other = c.rule("event", &d.Event.Attributes, c.identity("event", d.Event.ID, rule{}))
 	for i, family := range d.Families {
-		key, row := fmt.Sprintf("families[%d]", i), r.other
-		row.Family = c.family(key, &family)
-		r.rules, c.provider.Families = append(r.rules, c.rule(key, &family.Attributes, row)), append(c.provider.Families, row.Family)
+		r.rules = append(r.rules, c.row(mistake.Index("families", i), &family))
 	}
-
 	r.digits = map[string]int{}
 	for code, digits := range d.MinorUnits {
 		if code = strings.ToUpper(code); !currencyCode.MatchString(code) || digits < 0 || digits > 18 {
@@ -47,62 +37,70 @@ func (c *compiler) events(d *Declaration) {
 	}
 }
 
-func (c *compiler) family(key string, given *Family) provider.Family {
-	family := provider.Family{Name: strings.ReplaceAll(strings.ToLower(given.Name), "-", "_")}
+// identity returns base with the id of its events, if one is given.
+func (c *compiler) identity(key string, id Choices, base rule) rule {
+	if id == nil {
+		return base
+	}
+	base.id, base.signedID = c.choice(key+".id", id), true
+	for _, t := range base.id {
+		if !slices.ContainsFunc(t, func(r reference) bool { return r.path != nil || r.header != nil }) {
+			c.fail(key+".id", "is the same for several events, so all but one would be dropped; give a path or a header, or remove the key")
+		}
+		base.signedID = base.signedID && !slices.ContainsFunc(t, func(r reference) bool { return !c.covered(&r) })
+	}
+	return base
+}
+
+func (c *compiler) row(key string, given *Family) rule {
+	family := provider.Family{Name: strings.ReplaceAll(strings.ToLower(given.Name), "-", "_"), Types: c.types(key, given.Types)}
 	if !familyName.MatchString(family.Name) || family.Name == provider.FamilyQuarantine {
 		c.fail(key+".name", "%q cannot name a family; use up to 32 letters, digits and underscores, such as payment", given.Name)
 	}
-	for i, text := range given.Types {
-		if strings.HasPrefix(strings.ToLower(text), c.provider.Name+".") {
-			c.fail(fmt.Sprintf("%s.types[%d]", key, i), "write the event's name without the provider, or as *%s if the sender's own names begin so", text[1:])
-		}
-		family.Types = append(family.Types, strings.ToLower(text))
+	c.provider.Families = append(c.provider.Families, family)
+	row := c.rule(key, &given.Attributes, c.identity(key, given.ID, c.reader.other))
+	row.Family = family
+	var cases []rule
+	for i := range given.Cases {
+		cases = append(cases, c.exception(mistake.Index(key+".cases", i), &given.Cases[i], row))
 	}
-	return family
+	row.cases = cases
+	for _, r := range cases {
+		row.outside = slices.Compact(slices.Sorted(slices.Values(slices.Concat(row.outside, r.outside))))
+	}
+	return row
 }
 
-// rule returns base with the attributes that are given in place of its own.
-func (c *compiler) rule(key string, a *Attributes, base rule) rule {
-	r := base
-	for _, row := range []struct {
-		name      string
-		given     Choices
-		into      *choice
-		onlyPaths bool
-	}{
-		{"subject", a.Subject, &r.subject, false}, {"time", a.Time, &r.time, false},
-		{"status", a.Status, &r.status, false}, {"substatus", a.SubStatus, &r.subStatus, false},
-		{"account", a.Account, &r.account, false}, {"orderid", a.OrderID, &r.orderID, false},
-		{"customerid", a.CustomerID, &r.customerID, false}, {"subscriptionid", a.SubscriptionID, &r.subscriptionID, false},
-		{"transactionid", a.TransactionID, &r.transactionID, false}, {"live", a.Live, &r.live, false}, {"test", a.Test, &r.test, false},
-		{"amount", a.Amount, &r.amount, true}, {"transactionamount", a.TransactionAmount, &r.transactionAmount, true}, {"currency", a.Currency, &r.currency, true},
-	} {
-		if row.given == nil {
-			continue
-		}
-		*row.into = c.choice(key+"."+row.name, row.given)
-		if row.onlyPaths && slices.ContainsFunc(*row.into, func(t template) bool { return len(t) != 1 || t[0].path == nil }) {
-			c.fail(key+"."+row.name, "must be a path in the body, such as data.%s", row.name)
-		}
+// exception compiles one of a row's cases.
+func (c *compiler) exception(key string, given *Case, row rule) rule {
+	r := c.rule(key, &given.Attributes, row)
+	if given.Types != nil {
+		r.Types = c.types(key, given.Types)
+	} else if given.When == "" {
+		c.fail(key, "would take all of the row's events; give it types or when")
 	}
-	r.units, r.scope = cmp.Or(a.Units, r.units), cmp.Or(provider.Scope(a.Scope), r.scope)
-	if a.Stateless != nil {
-		r.stateless = *a.Stateless
+	if given.When == "" {
+		return r
 	}
-	r.outside = slices.Concat(r.subject, r.status, r.subStatus, r.orderID, r.customerID, r.subscriptionID, r.transactionID).kept()
-	if a.Amount != nil || a.TransactionAmount != nil {
-		if r.units == "" {
-			c.fail(key+".units", "is missing; write minor if the sender writes 24.90 as 2490, or else major")
-		} else if r.units == "minor" && r.currency == nil {
-			c.fail(key+".currency", "is missing; minor units cannot be read without it")
-		}
+	var err error
+	if r.when, err = parseCondition(given.When); err != nil {
+		c.check(key+".when", err)
+		return r
 	}
-	if a.Subject != nil && slices.ContainsFunc(c.reader.id, func(id template) bool {
-		return slices.ContainsFunc(r.subject, func(subject template) bool { return reflect.DeepEqual(id, subject) })
-	}) {
-		c.fail(key+".subject", "is also event.id, so a resource's later events would be dropped as duplicates; remove event.id if the sender has no id for the event itself")
+	for _, path := range r.when.paths {
+		c.keep(path)
 	}
 	return r
+}
+
+func (c *compiler) types(key string, texts []string) (patterns []string) {
+	for i, text := range texts {
+		if strings.HasPrefix(strings.ToLower(text), c.provider.Name+".") {
+			c.fail(mistake.Index(key+".types", i), "write the event's name without the provider, or as *%s if the sender's own names begin so", text[1:])
+		}
+		patterns = append(patterns, strings.ToLower(text))
+	}
+	return patterns
 }
 
 // credentials are the headers that no event may keep.

@@ -16,6 +16,10 @@ func (c *compiler) form(key string, value reflect.Value) {
 		for i := range value.Len() {
 			c.form(fmt.Sprintf("%s[%d]", key, i), value.Index(i))
 		}
+	case reflect.Map:
+		for name, member := range value.Seq2() {
+			c.form(key+"."+name.String(), member)
+		}
 	case reflect.Struct:
 		for field, member := range value.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("mapstructure"), ",")

@@ -2,6 +2,10 @@ package declared
 
 import (
 	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,35 +17,25 @@ import (
 
 // reader is a compiled declaration.
 type reader struct {
-	id, name choice
-	// signedID is set where the signature covers every source of the id.
-	signedID bool
-	ignore   jsonpass.Path
-	rules    []rule
-	other    rule
-	digits   map[string]int
+	name   choice
+	ignore jsonpass.Path
+	rules  []rule
+	other  rule
+	digits map[string]int
 	// indexed has the paths of the redaction preset that pick an array's element.
 	indexed []jsonpass.Path
 }
 
-// rule reads the events of some types.
-type rule struct {
-	provider.Family
-	units     string
-	scope     provider.Scope
-	stateless bool
-
-	subject, time, status, subStatus, account, live, test choice
-	orderID, customerID, subscriptionID, transactionID    choice
-	amount, transactionAmount, currency                   choice
-	// outside has, in order, the names in provider.Kept of the values that say what an
-	// event is about, though they are no part of its content.
-	outside []string
-}
-
+// rule returns the event's name, and the case or else the row that reads it.
 func (r *reader) rule(in source) (name string, _ *rule) {
 	name = strings.ToLower(strings.TrimSpace(r.name.value(in)))
-	return name, r.ruleFor(name)
+	row := r.ruleFor(name)
+	for i := range row.cases {
+		if c := &row.cases[i]; c.Takes(name) && (c.when == nil || c.when.holds(in.body)) {
+			return name, c
+		}
+	}
+	return name, row
 }
 
 func (r *reader) ruleFor(name string) *rule {
@@ -56,12 +50,15 @@ func (r *reader) ruleFor(name string) *rule {
 func (r *reader) read(body jsonpass.Value, event *provider.Draft) string {
 	in := source{body, event}
 	name, rule := r.rule(in)
-	event.ID, event.Subject, event.UniqueIn = r.id.value(in), rule.subject.value(in), rule.scope
+	event.ID, event.Subject, event.PaymentID = rule.id.value(in), rule.subject.value(in), rule.paymentID.value(in)
+	event.UniqueIn, event.Once, event.Stateless = rule.scope, rule.once, rule.stateless
 	timeText, _ := rule.findTime(in)
 	event.SetTime(timeText)
-	if event.Stateless = rule.stateless; !event.Stateless {
+	status := strings.ToLower(rule.status.value(in))
+	if !rule.stateless {
 		rule.status.set(&event.Status, in)
 		rule.subStatus.set(&event.SubStatus, in)
+		event.Stage = rule.readStage(in, status)
 	}
 	rule.account.set(&event.Account, in)
 	rule.orderID.set(&event.OrderID, in)
@@ -69,17 +66,58 @@ func (r *reader) read(body jsonpass.Value, event *provider.Draft) string {
 	rule.subscriptionID.set(&event.SubscriptionID, in)
 	rule.transactionID.set(&event.TransactionID, in)
 
+	rule.transactionType.set(&event.TransactionType, in)
 	rule.currency.setFrom(in, func(value jsonpass.Value) bool {
 		event.SetCurrency(value)
 		return event.Currency != ""
 	})
 	r.readAmount(&event.Amount, rule.amount, rule.units, in)
 	r.readAmount(&event.TransactionAmount, rule.transactionAmount, rule.units, in)
+	r.readAmount(&event.TotalCaptured, rule.totalCaptured, rule.units, in)
+	r.readAmount(&event.TotalRefunded, rule.totalRefunded, rule.units, in)
+	event.SetAction(rule.action, rule.result(status))
 	event.Environment = rule.environment(in)
 	for _, path := range r.indexed {
 		body.At(path).Mark()
 	}
 	return name
+}
+
+func (r *rule) readStage(in source, status string) int32 {
+	if r.stages != nil {
+		return int32(1 + slices.IndexFunc(r.stages, func(statuses Choices) bool { return statuses.has(status) }))
+	}
+	if text := r.stage.value(in); text != "" {
+		stage, _ := strconv.ParseInt(text, 10, 64) // It is 0, which is none, for anything but a whole number.
+		if 0 < stage && stage <= math.MaxInt32 {
+			return int32(stage)
+		}
+	}
+	return 0
+}
+
+func (r *rule) result(status string) schema.Result {
+	for _, result := range r.action.Results() {
+		if r.results[result].has(status) {
+			return result
+		}
+	}
+	return ""
+}
+
+// unfilled is a provider's Unfilled.
+func (r *reader) unfilled(body jsonpass.Value, kept provider.Kept) (notes []string) {
+	in := source{body, &provider.Draft{Event: schema.Event{Headers: string(kept)}}}
+	_, rule := r.rule(in)
+	for _, key := range append([]sourceKey{{name: "id", into: &rule.id}}, rule.sourceKeys(new(Attributes))...) {
+		if text, _ := key.into.find(in); text == "" && len(*key.into) > 0 {
+			notes = append(notes, fmt.Sprintf("%s (%s)", key.name, key.into))
+		}
+	}
+	if status, _ := rule.status.find(in); rule.action != "" && rule.result(strings.ToLower(status)) == "" {
+		notes = append(notes, fmt.Sprintf("result (the status %q)", status))
+	}
+	return notes
 }
 
 func (r *reader) readAmount(attribute *schema.Amount, from choice, units string, in source) {
@@ -140,7 +178,8 @@ func (r *rule) identityTime(in source, exact time.Time) time.Time {
 // up the id of an event that is yet to come.
 func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, event *provider.Draft) []byte {
 	dst = append(append(append(dst, name...), '\n'), event.ID...)
-	if r.signedID && event.ID != "" {
+	rule := r.ruleFor(name)
+	if rule.signedID && event.ID != "" {
 		return dst
 	}
 	dst = append(append(append(dst, '\n'), event.Account...), '\n')
@@ -148,7 +187,6 @@ func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, ev
 		return body.AppendCanonical(append(dst, '\n'), r.ignore)
 	}
 	// With no id, what is in a header or around a batch may be all that tells two events apart.
-	rule := r.ruleFor(name)
 	at := rule.identityTime(source{body, event}, event.Time)
 	dst = body.AppendCanonical(append(at.AppendFormat(dst, schema.TimeLayout), '\n'), r.ignore)
 	for _, kept := range rule.outside {

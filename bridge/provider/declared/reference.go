@@ -91,6 +91,27 @@ func parseTemplate(text string) (t template, err error) {
 	return t, err
 }
 
+// String spells the choice much as a declaration would.
+func (c choice) String() string {
+	var texts []string
+	for _, t := range c {
+		var text string
+		for _, r := range t {
+			switch {
+			case r.path != nil:
+				text += r.path.String()
+			case r.header != nil:
+				text += "header:" + r.header[0]
+			case r.outer != nil:
+				text += "outer:" + r.outer.String()
+			}
+			text += r.text
+		}
+		texts = append(texts, text)
+	}
+	return strings.Join(texts, ", ")
+}
+
 // source is what references are looked up in.
 type source struct {
 	body  jsonpass.Value

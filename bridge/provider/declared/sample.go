@@ -1,16 +1,21 @@
 package declared
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,36 +36,65 @@ type sample struct {
 	event schema.Event
 }
 
-// samples makes the catalog from the examples, which it thereby tests.
+// samples makes the catalog and the scenarios from the examples, which it thereby tests.
 func (c *compiler) samples(d *Declaration) {
-	p, byName := c.provider, map[string]*sample{}
+	p, byName, bySteps := c.provider, map[string]*sample{}, map[string]*sample{}
 	for i, given := range d.Samples {
-		key := fmt.Sprintf("samples[%d]", i)
-		s := &sample{reader: c.reader, batch: p.Batch, header: http.Header{}}
-		for name, value := range given.Headers {
-			s.header.Set(name, value)
-		}
-		s.body = []byte(given.Body)
-		if compact, err := jsontext.AppendFormat(nil, s.body, jsontext.PreserveRawStrings(true)); err == nil {
-			s.body = compact
-		}
-		events := bridge.Parse(bridge.Payload{Endpoint: &bridge.Endpoint{Name: p.Name, Provider: p}, Body: s.body, Kept: p.Keep(s.header), Received: endOfTime})
-		if len(events) != 1 {
-			c.fail(key+".body", "gives %d events; a sample has exactly one", len(events))
-			continue
-		}
-		s.event = events[0].Event
-		name := strings.TrimPrefix(s.event.Type, p.Name+".")
-		switch {
-		case s.event.Type == schema.TypeQuarantined:
-			c.fail(key+".body", "would be quarantined, as %s; correct it, or event.type", s.event.Reason)
-		case byName[name] != nil:
+		key := mistake.Index("samples", i)
+		if s, name := c.sample(key, given); byName[name] != nil {
 			c.fail(key+".body", "is a second sample of %s; keep one", name)
+		} else if s != nil {
+			byName[name], p.Catalog = s, append(p.Catalog, provider.EventType{Name: name, Status: s.event.Status, Summary: given.Summary})
 		}
-		byName[name] = s
-		p.Catalog = append(p.Catalog, provider.EventType{Name: name, Status: s.event.Status, Summary: given.Summary})
 	}
-	p.Sample = func(wanted provider.Sample) provider.Request { return byName[wanted.Name].vary(wanted) }
+	p.Scenarios = map[string][]provider.Sample{}
+	for _, scenario := range slices.Sorted(maps.Keys(d.Scenarios)) {
+		if len(d.Scenarios[scenario]) < provider.MinScenario {
+			c.fail("scenarios."+scenario, "needs at least %d samples, so that one can come late", provider.MinScenario)
+		}
+		for i, given := range d.Scenarios[scenario] {
+			key := mistake.Index("scenarios."+scenario, i)
+			s, name := c.sample(key, given)
+			bySteps[key], p.Scenarios[scenario] = s, append(p.Scenarios[scenario], provider.Sample{Name: name, Step: key})
+		}
+	}
+	p.Sample = func(wanted provider.Sample) provider.Request {
+		if step := bySteps[wanted.Step]; step != nil {
+			return step.play(wanted)
+		}
+		return byName[wanted.Name].vary(wanted)
+	}
+}
+
+// sample returns nil after a mistake.
+func (c *compiler) sample(key string, given Sample) (_ *sample, name string) {
+	p := c.provider
+	s := &sample{reader: c.reader, batch: p.Batch, header: http.Header{}, body: []byte(given.Body)}
+	for name, value := range given.Headers {
+		s.header.Set(name, value)
+	}
+	if compact, err := jsontext.AppendFormat(nil, s.body, jsontext.PreserveRawStrings(true)); err == nil {
+		s.body = compact
+	}
+	events := bridge.Parse(bridge.Payload{Endpoint: &bridge.Endpoint{Name: p.Name, Provider: p}, Body: s.body, Kept: p.Keep(s.header), Received: endOfTime})
+	switch {
+	case len(events) != 1:
+		c.fail(key+".body", "gives %d events; a sample has exactly one", len(events))
+	case events[0].Type == schema.TypeQuarantined:
+		c.fail(key+".body", "would be quarantined, as %s; correct it, or event.type", events[0].Reason)
+	default:
+		s.event = events[0].Event
+		return s, strings.TrimPrefix(s.event.Type, p.Name+".")
+	}
+	return nil, ""
+}
+
+// play returns a scenario's step for a resource. Its amounts stay, as they add up with those of the other steps.
+func (s *sample) play(wanted provider.Sample) provider.Request {
+	id, _ := json.Marshal(wanted.Resource) // Strings always marshal.
+	own := *s
+	own.body = bytes.ReplaceAll(s.body, []byte("$id"), id[1:len(id)-1])
+	return own.vary(provider.Sample{Name: wanted.Step + wanted.Resource, Account: wanted.Account, Time: wanted.Time})
 }
 
 // variation gathers the changes to a sample.
@@ -82,11 +116,14 @@ func (s *sample) vary(wanted provider.Sample) provider.Request {
 	_, rule := s.reader.rule(v.source)
 
 	v.put(rule.subject, wanted.Resource)
+	if s.event.PaymentID == s.event.Subject {
+		v.put(rule.paymentID, wanted.Resource)
+	}
 	v.put(rule.account, wanted.Account)
 	v.put(rule.status, wanted.Status)
-	id, _ := s.reader.id.find(v.source)
+	id, _ := rule.id.find(v.source)
 	sum := sha256.Sum256(fmt.Append(nil, wanted.Name, wanted.Resource, wanted.Time.UnixNano()))
-	v.put(s.reader.id, id[:strings.LastIndex(id, "_")+1]+hex.EncodeToString(sum[:12]))
+	v.put(rule.id, id[:strings.LastIndex(id, "_")+1]+hex.EncodeToString(sum[:12]))
 	if old, at := rule.findTime(v.source); !wanted.Time.IsZero() {
 		spelled := wanted.Time.UTC().Format("2006-01-02T15:04:05.000Z")
 		if unit := input.UnixUnit(old); unit != 0 {
@@ -95,11 +132,13 @@ func (s *sample) vary(wanted provider.Sample) provider.Request {
 		v.put(choice{at}, spelled)
 	}
 	v.put(rule.currency, wanted.Currency)
-	if amount := rule.amount; wanted.Amount != "" {
-		if amount == nil {
-			amount = rule.transactionAmount
+	if wanted.Amount != "" { // It replaces the amount wherever the sample repeats that.
+		whole, _ := slices.Concat(rule.amount, rule.transactionAmount).find(v.source)
+		for _, amount := range []choice{rule.amount, rule.transactionAmount, rule.totalCaptured} {
+			if text, _ := amount.find(v.source); text == whole {
+				v.put(amount, s.spell(wanted, rule))
+			}
 		}
-		v.put(amount, s.spell(wanted, rule))
 	}
 	return provider.Request{Header: v.header, Body: doc.Edited(v.edits...)}
 }

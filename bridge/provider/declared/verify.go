@@ -121,7 +121,11 @@ func (c *compiler) sharedKey(d *Declaration) {
 	}
 	c.provider.SharedKey = &provider.SharedKey{TestAccounts: d.TestAccounts}
 	unsigned := func(r reference) bool { return !c.covered(&r) }
-	if slices.ContainsFunc(append(slices.Clip(c.reader.rules), c.reader.other), func(r rule) bool {
+	rules := append(slices.Clip(c.reader.rules), c.reader.other)
+	for _, row := range c.reader.rules {
+		rules = append(rules, row.cases...)
+	}
+	if slices.ContainsFunc(rules, func(r rule) bool {
 		return r.account == nil || slices.ContainsFunc(slices.Concat(r.account...), unsigned)
 	}) {
 		c.fail("event.account", "must be given, and be covered by the signature, as shared_key leaves nothing else to tell whose an event is")

@@ -45,7 +45,7 @@ var shapes = map[string]shape{
 
 func read(body jsonpass.Value, event *provider.Draft) string {
 	name := eventName(body)
-	prefix, _, _ := strings.Cut(name, ".")
+	prefix, rest, _ := strings.Cut(name, ".")
 	shape, data := shapes[prefix], body.Get("data")
 	if !data.IsObject() {
 		data = body
@@ -80,6 +80,12 @@ func read(body jsonpass.Value, event *provider.Draft) string {
 		readAmount(resource, event, amount)
 	}
 	readState(resource, shape, event)
+	switch prefix {
+	case "payment":
+		readPayment(rest, resource, event)
+	case "unreferenced_refund":
+		readUnreferencedRefund(rest, resource, event)
+	}
 	readRefetch(resource, shape.refetch, event)
 
 	if event.Subject == "" && strings.HasSuffix(name, "."+unknown) {

@@ -106,7 +106,7 @@ func AsyncAPI() ([]byte, error) {
 					"content-type": object{"const": schema.ContentType},
 					"traceparent":  object{"type": "string", "description": "W3C trace context, when the bridge is tracing."},
 				}},
-				"bindings": object{"kafka": object{"key": object{"type": "string", "description": "subject, or id where there is none; partitioned by murmur2."}}},
+				"bindings": object{"kafka": object{"key": object{"type": "string", "description": "paymentid, or else subject, or else id; partitioned by murmur2."}}},
 			}},
 		},
 	}), err

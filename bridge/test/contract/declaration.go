@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,6 +51,9 @@ func schemaOf(t reflect.Type) object {
 	properties, required := object{}, []string{}
 	for _, key := range keys(t) {
 		s := schemaOf(key.field.Type)
+		if key.name == "stage" {
+			s = object{"anyOf": []object{{"type": "integer"}, s}}
+		}
 		if s["description"], properties[key.name] = key.description, s; len(key.values()) > 0 {
 			s["enum"] = key.values()
 		}
@@ -86,7 +90,7 @@ func WithKeyTable(page []byte) []byte {
 	var add func(prefix string, t reflect.Type)
 	add = func(prefix string, t reflect.Type) {
 		for _, key := range keys(t) {
-			if _, inherited := reflect.TypeFor[declared.Attributes]().FieldByName(key.field.Name); inherited && prefix == "families." {
+			if _, inherited := reflect.TypeFor[declared.Attributes]().FieldByName(key.field.Name); inherited && strings.HasPrefix(prefix, "families.") {
 				continue
 			}
 			table.WriteString(key.row(prefix))

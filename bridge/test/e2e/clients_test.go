@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +18,6 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 )
@@ -111,28 +108,43 @@ func TestKafkaConnectsConverterReadsEveryKindOfRecordWithoutSchemas(t *testing.T
 	require.Contains(t, converted, strings.Join(want, "\n"))
 }
 
-func TestTheLedgerExamplePostsEachTransactionOnce(t *testing.T) {
-	d := deploy(t, "")
-	d.Write("topics.yaml", strings.Replace(harness.FewTopics, "partitions: 3", "partitions: 1", 1))
+func TestTheLedgerExampleAndTraceAgreeOnEveryProvidersPayment(t *testing.T) {
+	names := strings.Fields("yuno stripe adyen square razorpay paddle mollie shopify gocardless")
+	d := declare(t, "", names...)
 	r := d.Start()
-	// The shapes are those of Yuno's reference, whose current answer wraps the payment.
-	answers := map[string]string{
-		"/v1/payments/new": `{"payment":{"id":"new","amount":{"currency":"USD","value":10.10},"transactions":[
-			{"id":"t0","type":"THREE_D_SECURE","status":"SUCCEEDED","amount":10.10},{"id":"t1","type":"PURCHASE","status":"SUCCEEDED","amount":10.10},
-			{"id":"t2","type":"REFUND","status":"SUCCEEDED","amount":4},{"id":"t3","type":"CHARGEBACK","status":"WON","amount":1},
-			{"id":"t4","type":"CHARGEBACK","status":"LOST","amount":6.10}]}}`,
-		"/v1/payments/old":           `{"id":"old","amount":{"currency":"CLP","value":1458},"transactions":[{"id":"t5","type":"CAPTURE","status":"SUCCEEDED","amount":1458}]}`,
-		"/v1/unreferenced-refunds/u": `{"id":"u","status":"SUCCEEDED","amount":{"value":25.00,"currency":"USD"}}`,
+	for _, name := range names {
+		d.Must("send", name, "--scenario", "payment", "--id", "p-"+name, "--url", "http://"+r.Address, "--execute")
 	}
-	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, answers[r.URL.Path]) }))
-	t.Cleanup(api.Close)
-	for _, n := range [][2]string{{"payment.purchase", "new"}, {"payment.refund", "new"}, {"payment.capture", "old"}, {"unreferenced_refund.succeeded", "u"}} {
-		r.Expect(bridge.Published, "yuno", harness.Sample(yuno.Provider, n[0], n[1]))
+	group := servers.Unique()
+	ledger := example(t, d, "python/ledger.py", group, []string{"LEDGER=" + filepath.Join(d.Dir, "ledger.db")}, "minimal")
+	require.Eventually(t, func() bool { return strings.Contains(d.Must("lag", "--group", group, "--json"), `"lag":0`) }, harness.Patience, 10*harness.Tick)
+
+	rows := map[[3]string][]string{}
+	for line := range strings.Lines(ledger.Output()) {
+		if cells := strings.Split(line, " "); len(cells) == 8 {
+			rows[[3]string(cells[2:5])] = cells
+		}
 	}
-	env := []string{"YUNO_API=" + api.URL, "YUNO_PUBLIC_API_KEY=a", "YUNO_PRIVATE_SECRET_KEY=b", "LEDGER=" + filepath.Join(d.Dir, "ledger.db")}
-	ledger := example(t, d, "python/ledger.py", servers.Unique(), env, "payment")
-	awaitOutput(t, ledger, "posted u u")
-	require.Equal(t, "posted t1 new +10.10 USD\nposted t2 new -4 USD\nposted t4 new -6.10 USD\nposted t5 old +1458 CLP\nposted u u -25.00 USD\n", ledger.Output())
+	got := map[string][]string{}
+	for _, cells := range rows {
+		if cells[5] == "succeeded" && cells[3] != "authorization" {
+			got[cells[0]] = append(got[cells[0]], cells[3]+" "+cells[6])
+		}
+	}
+	for _, name := range names {
+		want, summary := []string{"capture 60.00", "refund 20.00"}, `is partially_refunded: amount \S+, captured 60.00, refunded 20.00 \w+( \(sandbox\))?\n`
+		switch name {
+		case "yuno":
+			want, summary = []string{"capture 1249.90", "refund 624.95", "refund 624.95"}, "is disputed: amount 1249.90, captured 1249.90, refunded 1249.90, disputed 1249.90 MXN\n"
+		case "gocardless":
+			want, summary = []string{"capture "}, "is paid\n"
+		}
+		require.ElementsMatch(t, want, got[name], name)
+		require.Regexp(t, "^"+name+" payment p-"+name+" "+summary, d.Must("trace", "p-"+name))
+	}
+	for object, payment := range map[string]string{"ch_p-stripe": "p-stripe", "re_p-stripe": "p-stripe", "Sp-adyen": "p-adyen"} {
+		require.Equal(t, d.Must("trace", payment), d.Must("trace", object))
+	}
 }
 
 func TestReplayMatchesKafkasToolForJavaAndLibrdkafkaGroups(t *testing.T) {

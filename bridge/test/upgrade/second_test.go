@@ -52,7 +52,8 @@ func TestDeclaredProvidersKeepTheIdsOfTheSecondFormats(t *testing.T) {
 		var findings []struct{ Event struct{ ID, Type string } }
 		require.NoError(t, json.Unmarshal([]byte(run(t, dir, binary, "providers", "test", declaration, "--json")), &findings))
 		for _, f := range findings {
-			if !strings.Contains(f.Event.Type, "recurring.token") { // The changelog says that these, and Wise's, have changed.
+			// The changelog says that these, and Wise's, have changed.
+			if changed := strings.Contains(f.Event.Type, "recurring.token") || f.Event.Type == "adyen.authorisation"; !changed {
 				ids = append(ids, f.Event.Type+" "+f.Event.ID)
 			}
 		}

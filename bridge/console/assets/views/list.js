@@ -2,7 +2,7 @@
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { badge, count, empty, endpointOf, failureText, idLink, money, progressBar, recordHref, statusOf, timestamp } from '../format.js';
+import { badge, count, empty, endpointOf, failureText, money, progressBar, recordHref, resourceLink, statusOf, timestamp } from '../format.js';
 
 let lastInput = -Infinity;
 for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel']) {
@@ -109,7 +109,7 @@ function renderRow(row) {
       event.redacted && [' ', badge('redacted')],
       row.redeliveredTo && [' ', badge(`redelivered to ${row.redeliveredTo}`)],
       why && h('div.why', why)),
-    h('td.subject', event.subject && idLink(event.subject)),
+    h('td.subject', event.subject && resourceLink(event)),
     h('td.status', statusOf(event)),
     h('td.amount', money(event.amount, event.currency)),
     h('td.source.faint', endpointOf(event)));

@@ -2,7 +2,7 @@
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { badge, card, empty, endpointOf, facts, failureText, idLink, money, notice, statusOf, timestamp } from '../format.js';
+import { badge, card, empty, endpointOf, facts, failureText, money, notice, resourceLink, statusOf, timestamp } from '../format.js';
 
 const maxHighlighted = 100_000;
 
@@ -28,7 +28,7 @@ export class Record {
     if (!record) return h('section.card', empty('No record to show yet.'));
     const event = record.event ?? {};
     return [
-      h('div.heading', h('h1', event.type ?? 'Not a hookbus envelope', ' ', event.redacted && badge('redacted')), event.subject && h('span', 'All events of ', idLink(event.subject))),
+      h('div.heading', h('h1', event.type ?? 'Not a hookbus envelope', ' ', event.redacted && badge('redacted')), event.subject && h('span', 'All events of ', resourceLink(event))),
       record.failures?.map(failure => notice('bad', failureText(failure))),
       record.redeliveredTo && notice('warn', `This is a copy, redelivered to group ${record.redeliveredTo}.`),
       event.reason && notice('warn', `Quarantined: ${event.reason}.`),

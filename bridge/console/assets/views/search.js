@@ -3,7 +3,7 @@
 import { get } from '../api.js';
 import { h } from '../dom.js';
 import {
-  ago, badge, count, empty, endpointOf, facts, failureText, href, idLink, money, notice, progressBar, recordHref, statusBadge, statusOf, timestamp,
+  ago, badge, count, empty, endpointOf, facts, failureText, href, idLink, money, notice, progressBar, recordHref, statusBadge, resourceHref, resourceLink, statusOf, timestamp,
 } from '../format.js';
 
 // With more resources than this, each is a summary that links to its events.
@@ -26,7 +26,7 @@ export class Search {
 
   render(_, current) {
     const { resources = [], progress, truncated } = this.found ?? {};
-    const expanded = resource => resources.length <= maxExpanded || resource.steps[0].event.subject === this.id;
+    const expanded = resource => resources.length <= maxExpanded || [resource.steps[0].event.subject, resource.steps[0].event.paymentid].includes(this.id);
     return [
       h('div.heading',
         h('h1', this.related ? 'Results for ' : 'Events of ', h('span.mono', this.id)),
@@ -53,13 +53,13 @@ function renderResource({ steps, current: index, certain, complete }, current, e
     : !certain ? ['May not be the latest; the order is unknown', 'warn'] : [event.status ? 'Current status' : 'Latest event', 'faint'];
   return h('section.card.resource', { 'data-key': `${event.source} ${event.family} ${event.subject ?? event.id}` },
     h('div.summary',
-      h('div', h('div.faint.small', `${event.provider} ${event.family}`), h('h2', event.subject ? idLink(event.subject) : event.type)),
+      h('div', h('div.faint.small', `${event.provider} ${event.family}`), h('h2', event.subject ? resourceLink(event) : event.type)),
       priced && h('div', h('div.faint.small', 'Amount'), h('div.large', money(priced.amount, priced.currency))),
       h('div', h(`div.small.${tone}`, label), h('div.large', event.status ? statusOf(event) : statusBadge(event.type.slice(event.provider.length + 1))))),
     facts([
       ['Order', related('orderid')], ['Customer', related('customerid') ?? related('consumerid')], ['Subscription', related('subscriptionid')],
       ['Endpoint', [endpointOf(event), ' ', event.environment && badge(event.environment)]], [last.timed ? 'Changed' : 'Received', ago(last.at)],
-      ['Events', !expanded && h('a', { href: href('resource', { id: event.subject ?? event.id }) }, `Show ${count(steps.length, 'event')}`)],
+      ['Events', !expanded && h('a', { href: resourceHref(event) }, `Show ${count(steps.length, 'event')}`)],
     ]),
     expanded && [h('h3', describeOrder(steps)), h('ol.timeline', steps.map(step => renderStep(step, step === last)))]);
 }

@@ -15,9 +15,9 @@ const PublishSkew = 10 * time.Second
 type coverage struct {
 	through int64
 	since   time.Time
-	// unscoped is when a record was last published without a scope, as by earlier releases, and narrow
-	// when with one narrower than its provider. The two may be of one resource, but share no notes.
-	unscoped, narrow time.Time
+	// unscoped is when a record was last published without a scope, as by earlier releases, and renamed when
+	// one was with another scope or key than those gave it. The two may be of one resource, but share no notes.
+	unscoped, renamed time.Time
 	// lost is set by recall, if the store is not as its last write left it.
 	lost bool
 }
@@ -28,7 +28,7 @@ func (c *coverage) resume(first *Item, made time.Time) coverage {
 	if c.through < first.Offset || first.Offset == 0 {
 		return coverage{through: first.Offset, since: below}
 	}
-	return coverage{through: first.Offset, since: earlier(below, c.since), unscoped: earlier(below, c.unscoped), narrow: earlier(below, c.narrow)}
+	return coverage{through: first.Offset, since: earlier(below, c.since), unscoped: earlier(below, c.unscoped), renamed: earlier(below, c.renamed)}
 }
 
 // publishedBefore returns a time that no record below an item is after, given one at which they all existed.
@@ -38,21 +38,26 @@ func publishedBefore(it *Item, seen time.Time) time.Time {
 
 func isNarrow(e *schema.Event) bool { return e.Resource().Scope != e.Provider }
 
+func (it *Item) isRenamed() bool { return it.Rekeyed || isNarrow(&it.Event) }
+
 func (c *coverage) noteScope(it *Item) {
-	if isNarrow(&it.Event) {
-		c.narrow = later(c.narrow, it.Published)
+	if it.Rekeyed && c.renamed.IsZero() { // Other partitions may have had old records until now.
+		c.unscoped = later(c.unscoped, it.Published)
+	}
+	if it.isRenamed() {
+		c.renamed = later(c.renamed, it.Published)
 	} else if it.Event.Scope == "" && it.Event.Subject != "" {
 		c.unscoped = later(c.unscoped, it.Published)
 	}
 }
 
-// sinceFor returns from when the memory has every record of an event's resource.
-func (c *coverage) sinceFor(e *schema.Event) time.Time {
+// sinceFor returns from when the memory has every record of an item's resource.
+func (c *coverage) sinceFor(it *Item) time.Time {
 	switch {
-	case isNarrow(e):
+	case it.isRenamed():
 		return later(c.since, c.unscoped)
-	case e.Scope == "":
-		return later(c.since, c.narrow)
+	case it.Event.Scope == "":
+		return later(c.since, c.renamed)
 	}
 	return c.since
 }

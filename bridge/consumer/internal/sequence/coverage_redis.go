@@ -13,7 +13,7 @@ func (s *redisStore) coverageKey() string { return s.prefix + "c" }
 // readCoverage reads a sorted set whose scores are its values:
 //
 //	through          the coverage's offset
-//	since, unscoped, narrow
+//	since, unscoped, renamed
 //	                 its times, in Unix milliseconds
 //	began            when the first note was written
 //	sum, expected    a proof that no write is missing
@@ -30,7 +30,7 @@ func (s *redisStore) readCoverage(members []redis.Z) coverage {
 		return coverage{lost: lost}
 	}
 	at := func(name string) time.Time { return time.UnixMilli(int64(values[name])).UTC() }
-	covered := coverage{int64(values["through"]), at("since"), at("unscoped"), at("narrow"), lost}
+	covered := coverage{int64(values["through"]), at("since"), at("unscoped"), at("renamed"), lost}
 	if expired := time.Now().Add(-s.lifetime); float64(expired.UnixMilli()) > values["began"] {
 		covered.lacks(expired)
 	}
@@ -49,6 +49,6 @@ func (s *redisStore) writeCoverage(ctx context.Context, pipeline redis.Pipeliner
 	pipeline.Do(ctx, "zadd", key, "nx", time.Now().UnixMilli(), "began")
 	roundUp := func(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }
 	pipeline.Do(ctx, "zadd", key, covered.through, "through", int64(sum), "expected",
-		roundUp(covered.since), "since", roundUp(covered.unscoped), "unscoped", roundUp(covered.narrow), "narrow")
+		roundUp(covered.since), "since", roundUp(covered.unscoped), "unscoped", roundUp(covered.renamed), "renamed")
 	pipeline.PExpire(ctx, key, s.lifetime)
 }

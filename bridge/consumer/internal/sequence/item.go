@@ -41,6 +41,8 @@ type Item struct {
 	// Moved is set where the key's events now go to another partition, and AfterGap
 	// where the records before this one expired unread.
 	Moved, AfterGap bool
+	// Rekeyed is set where an earlier release may have put the resource's events under another key.
+	Rekeyed bool
 
 	// Failures counts the attempts that count against the event, and Failed is when any last failed.
 	Failures int

@@ -147,7 +147,7 @@ func (q *Queue) Next(ctx context.Context) *Item {
 	for ctx.Err() == nil {
 		if len(q.ready) > 0 {
 			it := shift(&q.ready)
-			it.mark(q.memory.lasting(), later(q.covered.sinceFor(&it.Event), q.elsewhere))
+			it.mark(q.memory.lasting(), later(q.covered.sinceFor(it), q.elsewhere))
 			q.work.Signal() // There may be more.
 			return it
 		}

@@ -9,7 +9,8 @@ event:
   type: type
   subject: [data.id, data.sweep.id, data.cardOrderItemId, data.storedPaymentMethodId, data.paymentInstrument.id,
     data.balanceAccount.id, data.accountHolder.id, data.merchantId, data.pspReference]
-  scope: provider
+  scope: account # A report has its file's name for an id.
+  stage: data.sequenceNumber
   time: [timestamp, createdAt]
   status: [data.status, data.sweep.status, data.paymentInstrument.status, data.balanceAccount.status, data.accountHolder.status]
   amount: data.amount.value
@@ -18,11 +19,12 @@ event:
   account: data.balancePlatform
   live: environment
 minor_units: {CLP: 2, CVE: 0, IDR: 0, ISK: 2}
-minimal: [eventId, data.sequenceNumber, data.direction]
+minimal: [eventId, data.direction]
 reply: "[accepted]"
 families:
-  - {name: transfer, types: ["balanceplatform.*transfer.*", balanceplatform.payment.*, balanceplatform.transaction.*], orderid: data.reference}
-  - {name: account, types: [balanceplatform.accountholder.*, balanceplatform.balanceaccount*, balanceplatform.paymentinstrument.*, merchant.*]}
+  - {name: transfer, types: ["balanceplatform.*transfer.*", balanceplatform.payment.*, balanceplatform.transaction.*], scope: provider, orderid: data.reference}
+  - {name: account, types: [balanceplatform.accountholder.*, balanceplatform.balanceaccount*, balanceplatform.paymentinstrument.*, merchant.*], scope: provider}
+  - {name: other, types: ["*warning*", "*.score.*", "*.alreadyexisting"], stateless: true}
 samples:
   - summary: A transfer changed its status.
     body: |

@@ -16,10 +16,46 @@ event:
   currency: data.currency_code
   units: minor
   subscriptionid: data.subscription_id
-  transactionid: data.transaction_id
+  orderid: data.custom_data.order_id
+  customerid: data.customer_id
 families:
-  - {name: transaction, types: [transaction.*, adjustment.*]}
-  - {name: subscription, types: [subscription.*]}
+  - name: transaction # A transaction is the payment.
+    types: [transaction.*]
+    paymentid: data.id
+    cases:
+      - types: [transaction.payment_failed] # It has the status from before the attempt.
+        time: [data.updated_at, occurred_at]
+        transactionid: &attempt data.payments.0.payment_attempt_id
+        transactionamount: &due [data.details.totals.grand_total, data.details.totals.total]
+        action: capture
+        result: failed
+      - when: 'data.status in ["paid", "completed"]'
+        transactionid: data.id
+        transactionamount: *due
+        totalcaptured: *due
+        action: capture
+        result: succeeded
+      - {when: 'data.status == "canceled"', transactionid: data.id, transactionamount: *due, action: cancellation, result: succeeded}
+      - {when: 'data.payments[0].status == "authorized"', transactionid: *attempt, transactionamount: *due, action: authorization, result: succeeded}
+      - {when: 'data.status == "past_due"', transactionid: *attempt, transactionamount: *due, action: capture, result: failed}
+  - name: transaction
+    types: [adjustment.*]
+    paymentid: data.transaction_id
+    transactionid: data.id
+    transactiontype: data.action
+    transactionamount: data.totals.total
+    cases: # A credit moves no money. Each step of a dispute is an adjustment with an id of its own.
+      - when: 'data.action == "refund"'
+        action: refund
+        results: {pending: pending_approval, succeeded: approved, failed: [rejected, reversed]}
+      - &dispute
+        when: 'data.action == "chargeback"'
+        transactionid: "{data.transaction_id}:dispute"
+        action: dispute
+        results: {pending: pending_approval, lost: approved, won: [rejected, reversed]}
+      - {<<: *dispute, when: 'data.action == "chargeback_warning"', results: {pending: [pending_approval, approved], won: reversed}}
+      - {<<: *dispute, when: 'data.action startsWith "chargeback" && data.action endsWith "_reverse"', results: {won: approved}}
+  - {name: subscription, types: [subscription.*], transactionid: data.transaction_id}
 samples:
   - summary: A transaction was paid and processed.
     body: |
@@ -30,3 +66,20 @@ samples:
     body: |
       {"event_id": "evt_2", "event_type": "subscription.canceled", "occurred_at": "2026-03-01T10:00:00.000000Z", "notification_id": "ntf_2",
        "data": {"id": "sub_1", "status": "canceled", "customer_id": "ctm_1", "currency_code": "USD"}}
+scenarios:
+  payment:
+    - body: |
+        {"event_id": "evt_1", "event_type": "transaction.ready", "occurred_at": "2026-03-01T10:00:00.000000Z", "data":
+         {"id": "$id", "status": "ready", "details": {"totals": {"total": "6000", "grand_total": "6000"}}, "currency_code": "USD", "customer_id": "ctm_1"}}
+    - body: |
+        {"event_id": "evt_1", "event_type": "transaction.paid", "occurred_at": "2026-03-01T10:00:00.000000Z", "data":
+         {"id": "$id", "status": "paid", "details": {"totals": {"total": "6000", "grand_total": "6000"}}, "currency_code": "USD", "customer_id": "ctm_1"}}
+    - body: |
+        {"event_id": "evt_1", "event_type": "transaction.completed", "occurred_at": "2026-03-01T10:00:00.000000Z", "data":
+         {"id": "$id", "status": "completed", "details": {"totals": {"total": "6000", "grand_total": "6000"}}, "currency_code": "USD", "customer_id": "ctm_1"}}
+    - body: |
+        {"event_id": "evt_1", "event_type": "adjustment.created", "occurred_at": "2026-03-01T10:00:00.000000Z", "data":
+         {"id": "adj_$id", "action": "refund", "status": "pending_approval", "transaction_id": "$id", "totals": {"total": "2000"}, "currency_code": "USD", "customer_id": "ctm_1"}}
+    - body: |
+        {"event_id": "evt_1", "event_type": "adjustment.updated", "occurred_at": "2026-03-01T10:00:00.000000Z", "data":
+         {"id": "adj_$id", "action": "refund", "status": "approved", "transaction_id": "$id", "totals": {"total": "2000"}, "currency_code": "USD", "customer_id": "ctm_1"}}

@@ -18,7 +18,7 @@ event:
   status: event
 families:
   - {name: delivery, types: [processed, delivered, deferred, bounce, dropped]}
-  - {name: engagement, types: [open, click, spamreport, "*subscribe"]}
+  - {name: engagement, types: [open, click, spamreport, "*subscribe"], stateless: true}
 samples:
   - summary: The receiving server accepted a message.
     body: |

@@ -17,9 +17,33 @@ event:
   units: major
   account: "header:X-Shopify-Shop-Domain|Shopify-Shop-Domain"
   test: ["header:X-Shopify-Test", test]
+  customerid: [customer.id, customer_id]
 families:
+  - {name: order, types: [orders/edited], subject: &edited order_edit.order_id, orderid: *edited, stateless: true}
+  - {name: order, types: [orders/risk_*, orders/shopify_protect_*], orderid: order_id, stateless: true}
   - {name: order, types: [orders/*], orderid: id, substatus: fulfillment_status}
-  - {name: order, types: [refunds/*, order_transactions/*, fulfillments/*, disputes/*], orderid: order_id}
+  - name: order # An order's transactions count as one payment.
+    types: [order_transactions/*]
+    orderid: order_id
+    paymentid: order_id
+    transactionid: id
+    transactiontype: kind
+    transactionamount: amount
+    results: {pending: pending, succeeded: success, failed: [failure, error]}
+    cases:
+      - {when: 'kind == "authorization"', action: authorization}
+      - {when: 'kind in ["sale", "capture"]', action: capture}
+      - {when: 'kind == "void"', action: cancellation}
+      - {when: 'kind == "refund"', action: refund}
+  - name: order
+    types: [disputes/*]
+    orderid: order_id
+    paymentid: order_id
+    transactionid: id
+    transactionamount: amount
+    action: dispute
+    results: {pending: [needs_response, under_review], won: [won, charge_refunded, prevented], lost: [lost, accepted]}
+  - {name: order, types: [refunds/*, fulfillments/*], orderid: order_id}
   - {name: product, types: [products/*, variants/*, collections/*, inventory_*]}
   - {name: customer, types: [customers/*]}
 samples:
@@ -37,3 +61,17 @@ samples:
     headers: {<<: *headers, X-Shopify-Topic: products/update}
     body: |
       {"id": 9007199254740995, "title": "Notebook", "status": "active"}
+scenarios:
+  payment:
+    - headers: {<<: *headers, X-Shopify-Topic: order_transactions/create}
+      body: |
+        {"id": "$id-1", "order_id": "$id", "kind": "authorization", "status": "success", "amount": "100.00", "currency": "USD"}
+    - headers: {<<: *headers, X-Shopify-Topic: order_transactions/create}
+      body: |
+        {"id": "$id-2", "order_id": "$id", "kind": "capture", "status": "success", "amount": "60.00", "currency": "USD"}
+    - headers: {<<: *headers, X-Shopify-Topic: order_transactions/create}
+      body: |
+        {"id": "$id-3", "order_id": "$id", "kind": "refund", "status": "failure", "amount": "5.00", "currency": "USD"}
+    - headers: {<<: *headers, X-Shopify-Topic: order_transactions/create}
+      body: |
+        {"id": "$id-4", "order_id": "$id", "kind": "refund", "status": "success", "amount": "20.00", "currency": "USD"}

@@ -11,14 +11,44 @@ event:
   scope: provider
   time: created_at
   status: [data.object.*.status, data.object.*.state]
+  stage: data.object.*.version
   amount: data.object.*.amount_money.amount
-  currency: data.object.*.amount_money.currency
+  currency: [data.object.*.amount_money.currency, data.object.*.amount_money.currency_code]
   units: minor
   account: merchant_id
+  customerid: data.object.*.customer_id
   live: "header:Square-Environment"
 families:
-  - {name: payment, types: [payment.*, refund.*, dispute.*, payout.*], orderid: data.object.payment.reference_id}
-  - {name: order, types: [order.*, invoice.*, subscription.*]}
+  - name: payment
+    types: [payment.*]
+    paymentid: [data.object.payment.id, data.id]
+    orderid: [data.object.payment.reference_id, data.object.payment.order_id]
+    transactionid: [data.object.payment.id, data.id]
+    transactionamount: [data.object.payment.total_money.amount, data.object.payment.amount_money.amount] # The total has the tip.
+    totalrefunded: data.object.payment.refunded_money.amount
+    action: capture
+    results: {pending: pending, succeeded: [approved, completed, canceled], failed: failed}
+    cases:
+      - {when: 'data.object.payment.status == "COMPLETED"', totalcaptured: data.object.payment.total_money.amount}
+      - {when: 'data.object.payment.status == "APPROVED"', action: authorization}
+      - {when: 'data.object.payment.status == "CANCELED"', action: cancellation}
+  - name: payment
+    types: [refund.*]
+    paymentid: data.object.refund.payment_id
+    transactionid: [data.object.refund.id, data.id]
+    transactionamount: data.object.refund.amount_money.amount
+    action: refund
+    results: {pending: pending, succeeded: completed, failed: [rejected, failed]}
+  - name: payment
+    types: [dispute.*]
+    paymentid: data.object.dispute.disputed_payment.payment_id
+    transactionid: data.id
+    transactionamount: data.object.dispute.amount_money.amount
+    action: dispute
+    results: {pending: ["*evidence_required", "*processing"], won: [won, inquiry_closed], lost: [lost, accepted]}
+  - {name: payment, types: [payout.*]}
+  - {name: order, types: [order.*], orderid: data.id}
+  - {name: order, types: [invoice.*, subscription.*], orderid: data.object.invoice.order_id}
 samples:
   - summary: A payment changed.
     headers: {Square-Environment: Sandbox}
@@ -31,3 +61,23 @@ samples:
     body: |
       {"merchant_id": "M1", "type": "order.updated", "event_id": "e2", "created_at": "2026-03-01T10:00:00.000Z",
        "data": {"type": "order_updated", "id": "o1", "object": {"order_updated": {"order_id": "o1", "state": "COMPLETED", "version": 3}}}}
+scenarios:
+  payment:
+    - headers: {Square-Environment: Sandbox}
+      body: |
+        {"merchant_id": "M1", "type": "payment.created", "event_id": "e1", "created_at": "2026-03-01T10:00:00.000Z", "data": {"id": "$id", "object":
+         {"payment": {"id": "$id", "status": "APPROVED", "amount_money": {"amount": 5000, "currency": "USD"},
+         "total_money": {"amount": 5000, "currency": "USD"}}}}}
+    - headers: {Square-Environment: Sandbox}
+      body: |
+        {"merchant_id": "M1", "type": "payment.updated", "event_id": "e1", "created_at": "2026-03-01T10:00:00.000Z", "data": {"id": "$id", "object":
+         {"payment": {"id": "$id", "status": "COMPLETED", "amount_money": {"amount": 5000, "currency": "USD"},
+         "tip_money": {"amount": 1000, "currency": "USD"}, "total_money": {"amount": 6000, "currency": "USD"}}}}}
+    - headers: {Square-Environment: Sandbox}
+      body: |
+        {"merchant_id": "M1", "type": "refund.created", "event_id": "e1", "created_at": "2026-03-01T10:00:00.000Z", "data": {"id": "$id_r1", "object":
+         {"refund": {"id": "$id_r1", "status": "PENDING", "payment_id": "$id", "amount_money": {"amount": 2000, "currency": "USD"}}}}}
+    - headers: {Square-Environment: Sandbox}
+      body: |
+        {"merchant_id": "M1", "type": "refund.updated", "event_id": "e1", "created_at": "2026-03-01T10:00:00.000Z", "data": {"id": "$id_r1", "object":
+         {"refund": {"id": "$id_r1", "status": "COMPLETED", "payment_id": "$id", "amount_money": {"amount": 2000, "currency": "USD"}}}}}

@@ -16,13 +16,105 @@ event:
   currency: data.object.currency
   units: minor
   account: [account, context]
-  orderid: data.object.client_reference_id
+  orderid: [data.object.client_reference_id, data.object.metadata.order_id]
+  customerid: data.object.customer
   subscriptionid: [data.object.subscription, data.object.parent.subscription_details.subscription]
   live: livemode
 minor_units: {ISK: 2, UGX: 2, MGA: 0}
-minimal: [data.object.object, data.object.payment_intent, data.object.charge, data.object.amount_refunded, data.object.amount_received]
+minimal: [data.object.object, data.object.charge, data.object.amount_refunded]
+# One capture is reported by the intent, the charge and the session. It has the charge's id, which the session lacks.
 families:
-  - {name: payment, types: [payment_intent.*, charge.*, refund.*, checkout.session.*, setup_intent.*], scope: provider}
+  - name: payment
+    types: [payment_intent.*]
+    scope: provider
+    paymentid: data.object.id
+    transactionid: [data.object.latest_charge, data.object.charges.data.0.id]
+    transactionamount: data.object.amount
+    totalcaptured: data.object.amount_received
+    cases:
+      - {types: ["*.succeeded"], action: capture, result: succeeded, transactionamount: data.object.amount_received, stage: 4}
+      - {types: ["*.canceled"], action: cancellation, result: succeeded, stage: 4}
+      - {when: 'data.object.status == "requires_capture"', action: authorization, result: succeeded, stage: 3}
+      - {types: ["*.processing"], action: capture, result: pending, stage: 2}
+      - {types: ["*.payment_failed"], action: capture, result: failed}
+      - {types: ["*.created"], stage: 1, transactionid: [], transactionamount: []}
+      - {types: ["*"], transactionid: [], transactionamount: []}
+  - name: payment
+    types: [charge.dispute.*]
+    scope: provider
+    paymentid: [data.object.payment_intent, data.object.charge]
+    transactionid: data.object.id
+    transactionamount: data.object.amount
+    action: dispute
+    results: {pending: ["*needs_response", "*under_review"], won: [won, warning_closed, prevented, charge_refunded], lost: lost}
+  - name: payment
+    types: [refund.*, charge.refund.*]
+    scope: provider
+    paymentid: [data.object.payment_intent, data.object.charge]
+    transactionid: data.object.id
+    transactionamount: data.object.amount
+    action: refund
+    results: {pending: [pending, requires_action], succeeded: succeeded, failed: [failed, canceled]}
+    stages: [[pending, requires_action], succeeded, [failed, canceled]]
+    cases: [{when: 'data.object.reason == "expired_uncaptured_charge"', action: cancellation, transactionid: data.object.charge}]
+  - name: payment
+    types: [charge.*]
+    scope: provider
+    paymentid: [data.object.payment_intent, data.object.id]
+    transactionid: data.object.id
+    transactionamount: data.object.amount
+    cases:
+      - {when: 'data.object.status == "failed"', action: capture, result: failed, stage: 2}
+      - {when: 'data.object.status == "pending"', action: capture, result: pending, stage: 1}
+      - {types: [charge.expired], action: cancellation, result: succeeded, stage: 3}
+      - {types: [charge.refunded], when: "data.object.captured == false", action: cancellation, result: succeeded, stage: 3}
+      - {types: [charge.succeeded], when: "data.object.captured == false", action: authorization, result: succeeded, stage: 2}
+      - {when: "data.object.captured == false", transactionid: [], transactionamount: []}
+      - when: 'api_version < "2025-03-31" && data.object.amount_captured < data.object.amount' # These count the rest as refunded.
+        action: capture
+        result: succeeded
+        transactionamount: data.object.amount_captured
+        totalcaptured: data.object.amount_captured
+      - types: [charge.refunded] # It has the total, but does not say which refund added to it.
+        action: refund
+        result: succeeded
+        transactionid: []
+        transactionamount: []
+        totalcaptured: data.object.amount_captured
+        totalrefunded: data.object.amount_refunded
+        stage: 4
+      - &captured
+        types: [charge.succeeded, charge.captured]
+        when: data.object.captured
+        action: capture
+        result: succeeded
+        transactionamount: [data.object.amount_captured, data.object.amount]
+        totalcaptured: data.object.amount_captured
+        totalrefunded: data.object.amount_refunded
+        stage: 3
+      - {<<: *captured, types: ["*"], when: data.object.captured, stage: []}
+  - name: payment
+    types: [checkout.session.*]
+    scope: provider
+    paymentid: data.object.payment_intent
+    substatus: data.object.payment_status
+    cases:
+      - {when: "data.object.payment_intent == null"} # It sets up a subscription or a card, or was never used.
+      - {types: ["*.expired"], action: cancellation, result: succeeded}
+      - {types: ["*.async_payment_failed"], action: capture, result: failed}
+      - {when: 'data.object.payment_status == "paid"', action: capture, result: succeeded, totalcaptured: data.object.amount_total}
+      - {when: 'data.object.payment_status == "unpaid"', action: capture, result: pending}
+  - name: payment # A thin event has only its object's id.
+    types: [v1.payment_intent.*]
+    scope: provider
+    stateless: true
+    paymentid: related_object.id
+    cases:
+      - {types: ["*.succeeded"], action: capture, result: succeeded}
+      - {types: ["*.payment_failed"], action: capture, result: failed}
+      - {types: ["*.canceled"], action: cancellation, result: succeeded}
+  - {name: payment, types: [v1.charge.*, v1.refund.*, v1.checkout.session.*, v1.setup_intent.*], scope: provider, stateless: true}
+  - {name: payment, types: [setup_intent.*], scope: provider}
   - {name: billing, types: [customer.subscription.*, subscription_schedule.*, invoice.*, credit_note.*], scope: provider}
   - {name: payout, types: [payout.*, transfer.*, topup.*], scope: provider}
 samples:
@@ -35,8 +127,8 @@ samples:
   - summary: A charge was refunded, in part or in full. The amount is the charge's.
     body: |
       {"id": "evt_2", "object": "event", "type": "charge.refunded", "created": 1772359200, "livemode": false, "pending_webhooks": 1,
-       "data": {"object": {"id": "ch_1", "object": "charge", "amount": 2490, "amount_refunded": 1000, "currency": "usd",
-        "status": "succeeded", "payment_intent": "pi_1", "billing_details": {"email": "payer@example.com"}}}}
+       "data": {"object": {"id": "ch_1", "object": "charge", "amount": 2490, "amount_captured": 2490, "amount_refunded": 1000, "currency": "usd",
+        "captured": true, "status": "succeeded", "payment_intent": "pi_1", "billing_details": {"email": "payer@example.com"}}}}
   - summary: An invoice was paid.
     body: |
       {"id": "evt_3", "object": "event", "type": "invoice.paid", "created": 1772359200, "livemode": false, "pending_webhooks": 1,
@@ -46,3 +138,20 @@ samples:
     body: |
       {"id": "evt_4", "object": "event", "type": "payout.paid", "created": 1772359200, "livemode": false, "pending_webhooks": 1,
        "data": {"object": {"id": "po_1", "object": "payout", "amount": 120000, "currency": "usd", "status": "paid"}}}
+scenarios:
+  payment:
+    - body: |
+        {"id": "evt_1", "object": "event", "type": "payment_intent.amount_capturable_updated", "created": 1772359200, "livemode": false, "data": {"object":
+         {"id": "$id", "status": "requires_capture", "amount": 10000, "amount_received": 0, "currency": "usd", "latest_charge": "ch_$id"}}}
+    - body: |
+        {"id": "evt_1", "object": "event", "type": "charge.captured", "created": 1772359200, "livemode": false, "data": {"object":
+         {"id": "ch_$id", "status": "succeeded", "captured": true, "amount": 10000, "amount_captured": 6000, "currency": "usd", "payment_intent": "$id"}}}
+    - body: |
+        {"id": "evt_1", "object": "event", "type": "payment_intent.succeeded", "created": 1772359200, "livemode": false, "data": {"object":
+         {"id": "$id", "status": "succeeded", "amount": 10000, "amount_received": 6000, "currency": "usd", "latest_charge": "ch_$id"}}}
+    - body: |
+        {"id": "evt_1", "object": "event", "type": "refund.created", "created": 1772359200, "livemode": false, "data": {"object":
+         {"id": "re_$id", "status": "pending", "amount": 2000, "currency": "usd", "charge": "ch_$id", "payment_intent": "$id"}}}
+    - body: |
+        {"id": "evt_1", "object": "event", "type": "refund.updated", "created": 1772359200, "livemode": false, "data": {"object":
+         {"id": "re_$id", "status": "succeeded", "amount": 2000, "currency": "usd", "charge": "ch_$id", "payment_intent": "$id"}}}

@@ -22,9 +22,17 @@ event:
   test: "header:X-Test-Notification"
 families:
   - {name: transfer, types: ["transfers#state-change"]}
-  - {name: transfer, types: ["transfers#*"], stateless: true}
+  - name: transfer
+    types: ["transfers#*"]
+    stateless: true
+    cases:
+      - {types: ["*#refund"], transactiontype: "text:refund", transactionamount: data.resource.refund_amount, currency: data.resource.refund_currency}
   - {name: balance, types: ["balances#account-state-change"]}
-  - {name: balance, types: ["balances#*"], stateless: true}
+  - name: balance # Each event is one movement.
+    types: ["balances#*"]
+    subject: [data.balance_id, data.resource.id]
+    stateless: true
+    transactiontype: data.transaction_type
   - {name: other, types: ["profiles#*"], account: [data.resource.profile_id, data.resource.id]}
 samples:
   - summary: A transfer changed its state.

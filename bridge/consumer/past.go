@@ -20,39 +20,49 @@ func misplaced(record read.Record, partitions int) bool {
 	return partitions > 0 && len(record.Key) > 0 && kafka.Partition(record.Key, partitions) != record.Partition
 }
 
-// findRepartitioning returns, for each topic, a function that says when its keys last moved
-// to other partitions. That is zero if no record of that time is left. It reads when first called.
-func (s *session) findRepartitioning(ctx context.Context) map[string]func() time.Time {
-	now, found := time.Now(), map[string]func() time.Time{}
+// past is what a topic's oldest records show. Each function reads them when it is first called.
+type past struct {
+	// repartitioned is when its keys last moved to other partitions, or zero if no record of that time is left.
+	repartitioned func() time.Time
+	// unscoped says whether an earlier release wrote to it, which keyed every event by its subject.
+	unscoped func() bool
+}
+
+func (s *session) studyTopics(ctx context.Context) map[string]past {
+	now, found := time.Now(), map[string]past{}
 	for topic, partitions := range s.cluster.partitions {
-		found[topic] = sync.OnceValue(func() time.Time {
+		study := func() (movedAt time.Time, unscoped bool) {
 			if partitions == 1 {
-				return time.Time{}
+				return time.Time{}, false
 			}
-			at, err := s.repartitionedAt(ctx, topic, now)
+			movedAt, unscoped, err := s.readOldest(ctx, topic, now)
 			if err != nil && ctx.Err() == nil {
-				s.warn("reading from Kafka", fmt.Errorf("partitions may have been added, so earlier events are of unknown order: %w", err), "topic", topic)
-				return now
+				s.warn("reading from Kafka", fmt.Errorf("keys may have moved, so earlier events are of unknown order: %w", err), "topic", topic)
+				return now, true
 			}
-			return at
-		})
+			return movedAt, unscoped
+		}
+		found[topic] = past{
+			repartitioned: sync.OnceValue(func() time.Time { at, _ := study(); return at }),
+			unscoped:      sync.OnceValue(func() bool { _, unscoped := study(); return unscoped }),
+		}
 	}
 	return found
 }
 
-// repartitionedAt goes by the records, as Kafka does not say. If any of the oldest is
-// misplaced, then the last partition was added since, and before its own first record.
-func (s *session) repartitionedAt(ctx context.Context, topic string, now time.Time) (time.Time, error) {
+// readOldest goes by the records, as Kafka does not say when partitions were added. If any of the
+// oldest is misplaced, then the last partition was added since, and before its own first record.
+func (s *session) readOldest(ctx context.Context, topic string, now time.Time) (movedAt time.Time, unscoped bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*checkTimeout)
 	defer cancel()
 	reader, err := read.Open(s.connection(), kafka.ConsumerID)
 	if err != nil {
-		return now, err
+		return now, false, err
 	}
 	defer reader.Close()
 	spans, err := reader.Spans(ctx, []string{topic}, kafka.Earliest, kafka.Latest)
 	if err != nil {
-		return now, err
+		return now, false, err
 	}
 	for i := range spans {
 		spans[i].To = min(spans[i].To, spans[i].From+int64(sampled/len(spans)+1))
@@ -63,10 +73,12 @@ func (s *session) repartitionedAt(ctx context.Context, topic string, now time.Ti
 		if added := record.Published.Add(sequence.PublishSkew); record.Partition == len(spans)-1 && added.Before(at) {
 			at = added
 		}
+		e, err := record.Attributes()
+		unscoped = unscoped || err == nil && e.Scope == "" && e.Subject != ""
 		return nil
 	})
 	if !moved {
 		at = time.Time{}
 	}
-	return at, err
+	return at, unscoped, err
 }

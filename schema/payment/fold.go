@@ -1,0 +1,105 @@
+package payment
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hookbus/hookbus/schema"
+)
+
+// fold takes the events of one payment.
+func fold(id string, events []*schema.Event) Payment {
+	slices.SortFunc(events, byTime)
+	p := describe(id, events)
+	rows := newLedger(events)
+	captured := rows.move(schema.ActionCapture, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalCaptured })
+	refunded := rows.move(schema.ActionRefund, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalRefunded })
+	open, lost := rows.where(schema.ActionDispute, schema.ResultPending), rows.where(schema.ActionDispute, schema.ResultLost)
+
+	p.Captured, p.Refunded = amount(captured.value, p.Currency), amount(refunded.value, p.Currency)
+	p.Disputed, p.ChargedBack = amount(open.sum(p.Currency), p.Currency), amount(lost.sum(p.Currency), p.Currency)
+	p.Transactions = append([]Transaction{}, rows...)
+
+	whole := captured.value
+	if whole.Sign() == 0 {
+		whole = value(p.Amount)
+	}
+	switch {
+	case len(open) > 0:
+		p.State = Disputed
+	case len(lost) > 0:
+		p.State = ChargedBack
+	case refunded.happened && whole.Sign() > 0 && refunded.value.Cmp(whole) >= 0:
+		p.State = Refunded
+	case refunded.happened:
+		p.State = PartiallyRefunded
+	case captured.happened:
+		p.State = Paid
+	default:
+		p.State = rows.beforeCapture()
+	}
+
+	followsCapture := refunded.happened || len(rows.where(schema.ActionRefund)) > 0 || len(rows.where(schema.ActionDispute)) > 0
+	p.Incomplete = followsCapture && !captured.happened || captured.unexplained || refunded.unexplained ||
+		slices.ContainsFunc(rows, func(row Transaction) bool { return row.unread && row.Result == schema.ResultPending })
+	return p
+}
+
+// describe fills in what is no sum. The events about the payment itself go before those about its refunds and disputes.
+func describe(id string, events []*schema.Event) Payment {
+	own := slices.DeleteFunc(slices.Clone(events), func(e *schema.Event) bool { return e.Subject != id && !takesMoney(e.Action) })
+	taking := slices.DeleteFunc(slices.Clone(own), func(e *schema.Event) bool { return !takesMoney(e.Action) })
+	p := Payment{PaymentID: id}
+	for _, e := range slices.Concat(taking, own, events) {
+		p.Provider, p.Account, p.Environment = cmp.Or(p.Provider, e.Provider), cmp.Or(p.Account, e.Account), cmp.Or(p.Environment, e.Environment)
+		p.OrderID, p.CustomerID, p.Currency = cmp.Or(p.OrderID, e.OrderID), cmp.Or(p.CustomerID, e.CustomerID), cmp.Or(p.Currency, e.Currency)
+	}
+	var largest schema.Amount // A capture may be of a part.
+	for _, e := range own {
+		switch {
+		case e.Amount == "" || e.Currency != p.Currency || p.Currency == "":
+		case e.Subject == id:
+			p.Amount = e.Amount
+		case compareAmounts(e.Amount, largest) > 0:
+			largest = e.Amount
+		}
+	}
+	p.Amount = cmp.Or(p.Amount, largest)
+	return p
+}
+
+// beforeCapture returns the state of a payment of which nothing has been taken.
+func (l ledger) beforeCapture() State {
+	rank := func(row Transaction) int { // It settles ties.
+		return slices.Index([]State{"", Pending, Failed, Authorized, Canceled}, row.implies())
+	}
+	state := Pending
+	for _, row := range slices.SortedStableFunc(slices.Values(l), func(a, b Transaction) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank(a), rank(b)))
+	}) {
+		// An authorization stands while its capture is pending or refused, and while other attempts fail.
+		ends := row.implies() == Canceled || row.Action == schema.ActionCapture && row.Result == schema.ResultFailed && !row.stateless
+		if state == Canceled && row.Action == schema.ActionCapture && row.Result == schema.ResultFailed {
+			continue // It failed because of the cancellation.
+		}
+		if state != Authorized || ends {
+			state = cmp.Or(row.implies(), state)
+		}
+	}
+	return state
+}
+
+// implies returns the state of a payment that has only this transaction, or none if it does not say.
+func (t Transaction) implies() State {
+	switch {
+	case t.Action == schema.ActionCancellation && t.Result == schema.ResultSucceeded:
+		return Canceled
+	case !takesMoney(t.Action):
+		return ""
+	case t.Result == schema.ResultFailed:
+		return Failed
+	case t.Result == schema.ResultSucceeded && t.Action == schema.ActionAuthorization:
+		return Authorized
+	}
+	return Pending
+}

@@ -1,0 +1,90 @@
+package payment
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hookbus/hookbus/schema"
+)
+
+// byTime is a total order of events. Where their times tie, a final result is later than
+// a pending one. Where their stages do too, so is one that undoes the other.
+func byTime(a, b *schema.Event) int {
+	final := func(e *schema.Event) bool { return e.Result != "" && e.Result != schema.ResultPending }
+	return cmp.Or(
+		a.Position().Time.Compare(b.Position().Time), compareBools(final(a), final(b)), cmp.Compare(stage(a), stage(b)),
+		compareBools(undoes(a.Result), undoes(b.Result)),
+		compareAmounts(a.TransactionAmount, b.TransactionAmount), compareAmounts(a.Amount, b.Amount), cmp.Compare(a.ID, b.ID),
+		compareBools(!a.Redacted, !b.Redacted),
+	)
+}
+
+// stage puts last an event that has none because it may have taken its resource back.
+func stage(e *schema.Event) int32 {
+	if e.Stage == 0 && undoes(e.Result) {
+		return math.MaxInt32
+	}
+	return e.Stage
+}
+
+// undoes reports whether a result is one that can follow another final one.
+func undoes(r schema.Result) bool { return r == schema.ResultFailed || r == schema.ResultWon }
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+// ledger is a payment's transactions.
+type ledger []Transaction
+
+// newLedger takes events that are sorted byTime.
+func newLedger(events []*schema.Event) (rows ledger) {
+	type key struct {
+		action schema.Action
+		id     string
+	}
+	places, named := map[key]int{}, map[schema.Action]bool{}
+	for _, e := range events {
+		place, known := places[key{e.Action, e.TransactionID}]
+		switch {
+		case known:
+			rows[place].update(e)
+		case e.Action != "" && e.Result != "":
+			row := Transaction{Action: e.Action, ID: e.TransactionID}
+			row.update(e)
+			places[key{e.Action, e.TransactionID}], rows = len(rows), append(rows, row)
+			named[e.Action] = named[e.Action] || e.TransactionID != ""
+		}
+	}
+	// A report that does not name its action is one more report of those that others name.
+	rows = slices.DeleteFunc(rows, func(row Transaction) bool { return row.ID == "" && named[row.Action] })
+	slices.SortStableFunc(rows, func(a, b Transaction) int { return a.Time.Compare(b.Time) })
+	return rows
+}
+
+func (t *Transaction) update(e *schema.Event) {
+	if t.unread = e.Result == ""; t.unread {
+		return
+	}
+	if t.Result != e.Result {
+		t.Result, t.Time, t.stateless = e.Result, e.Position().Time.UTC(), true
+	}
+	t.stateless = t.stateless && e.Stateless
+	if e.TransactionAmount != "" {
+		t.Amount, t.Currency = e.TransactionAmount, e.Currency
+	}
+}
+
+// where returns the rows with an action and, if any are given, one of some results.
+func (l ledger) where(action schema.Action, results ...schema.Result) ledger {
+	return slices.DeleteFunc(slices.Clone(l), func(row Transaction) bool {
+		return row.Action != action || len(results) > 0 && !slices.Contains(results, row.Result)
+	})
+}
