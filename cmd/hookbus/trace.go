@@ -23,7 +23,7 @@ func (c *cli) trace() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 	}
 	cmd.Flags().StringSliceVar(&topics, "topic", nil, "only these `topics`")
-	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, transaction, customer and event ids")
+	cmd.Flags().BoolVar(&all, "all", false, "read every partition, and also match order, subscription, customer and event ids")
 
 	return c.kafkaReader(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup, reader *read.Reader) error {
 		names, err := chooseTopics(cmd.Context(), setup, reader, topics)

@@ -187,7 +187,7 @@ func TestAPathFindsNamesWithDots(t *testing.T) {
 func TestAnEventIsAboutTheResourceThatItsTypeNames(t *testing.T) {
 	dispute := one(t, "razorpay", `{"event":"payment.dispute.created","payload":{"payment":{"entity":{"id":"pay_1","amount":900,"currency":"INR"}},`+
 		`"dispute":{"entity":{"id":"disp_1","amount":100,"currency":"INR"}}}}`)
-	require.Equal(t, []any{"disp_1", "pay_1", schema.Amount("1.00")}, []any{dispute.Subject, dispute.TransactionID, dispute.Amount})
+	require.Equal(t, []any{"disp_1", "disp_1", "pay_1", schema.Amount("1.00")}, []any{dispute.Subject, dispute.TransactionID, dispute.PaymentID, dispute.Amount})
 	require.Equal(t, "PM1", one(t, "gocardless", `{"events":[{"resource_type":"payments","action":"paid_out","links":{"payout":"PO1","payment":"PM1"}}]}`).Subject)
 }
 

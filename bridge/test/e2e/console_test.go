@@ -271,12 +271,22 @@ func TestTheConsoleShowsEachEventOfEveryDeclaredProviderOnce(t *testing.T) {
 		require.Equal(t, "receiving", e.State, e.Name)
 		require.Len(t, listAll(t, r, "endpoint="+e.Name), len(r.Setup().Endpoints[e.Name].Provider.Catalog), e.Name)
 	}
-	var steps int
-	for _, resource := range searchFully(t, r, "id=r1").Resources {
-		steps += len(resource.Steps)
+	for _, query := range []string{"id=r1", "id=r1&related"} {
+		var want, found []string
+		for _, e := range d.Events("all") {
+			if e.Key() == "r1" || e.Subject == "r1" && query != "id=r1" {
+				want = append(want, e.ID)
+			}
+		}
+		for _, resource := range searchFully(t, r, query).Resources {
+			for _, step := range resource.Steps {
+				found = append(found, step.Event.ID)
+			}
+		}
+		require.NotEmpty(t, want)
+		require.Subset(t, found, want, query)
+		require.Len(t, slices.Compact(slices.Sorted(slices.Values(found))), len(found), query)
 	}
-	require.Positive(t, steps)
-	require.Len(t, slices.DeleteFunc(d.Events("all"), func(e schema.Event) bool { return e.Subject != "r1" }), steps)
 }
 
 func TestOpenSearchesAreLimited(t *testing.T) {

@@ -44,8 +44,9 @@ func TestTailAndTraceCountADeliveryOnceAndExplainItsCopies(t *testing.T) {
 	require.Regexp(t, `^\S+ \S+ `+line+` analytics,payment$`, text(tail...))
 
 	appendCopy(d, "payment", record, headers.Redelivery{Group: "ledger"}.AddTo(nil))
-	require.Regexp(t, `RECEIVED TOPIC \S+ \S+ `+line+` \S+ \S+ analytics,payment$`, text("trace", "p"))
-	require.Contains(t, text("trace", event.CustomerID, "--all"), line)
+	traced := strings.Replace(line, "SUCCEEDED", "SUCCEEDED capture succeeded", 1)
+	require.Regexp(t, `^yuno payment p is paid: .* RECEIVED TOPIC \S+ \S+ `+traced+` \S+ \S+ analytics,payment$`, text("trace", "p"))
+	require.Contains(t, text("trace", event.CustomerID, "--all"), traced)
 	require.Contains(t, text(tail...), "payment a copy, redelivered to group ledger")
 	printed := envelopes(t, d.Must(append(tail, "--json")...))
 	require.Equal(t, []any{1, false}, []any{len(printed), printed[0].Redacted})
