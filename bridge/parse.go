@@ -105,8 +105,8 @@ func recognise(events []Event, payload Payload, doc *jsonpass.Document) ([]Event
 		draft.ID = identify(payload.Endpoint, name, body, draft)
 		draft.IDExpires = payload.Received.Add(p.RetryWindow())
 	}
-	if payload.Endpoint.AutomaticCapture && (draft.Action == schema.ActionAuthorization || draft.Action == schema.ActionCapture) {
-		draft.Action, draft.TransactionID = schema.ActionCapture, draft.PaymentID // The payment has one capture, however it is reported.
+	if payload.Endpoint.AutomaticCapture {
+		asSale(&draft.Event)
 	}
 	events = finish(events, draft, payload)
 	event := &events[len(events)-1]
@@ -120,6 +120,18 @@ func recognise(events []Event, payload Payload, doc *jsonpass.Document) ([]Event
 		event.redacted[i] = draft.Redact(route.Redact, doc)
 	}
 	return events, nil
+}
+
+// asSale reads an event of a payment that is captured automatically. The authorization is its one capture, which
+// fails if it is cancelled in time. A request that was refused, and so is stateless, leaves it as it was.
+func asSale(e *schema.Event) {
+	switch {
+	case e.Stateless:
+	case e.Action == schema.ActionAuthorization, e.Action == schema.ActionCapture:
+		e.Action, e.TransactionID = schema.ActionCapture, e.PaymentID
+	case e.Action == schema.ActionCancellation && e.Result == schema.ResultSucceeded && e.TransactionID != e.PaymentID:
+		e.Action, e.Result, e.TransactionID = schema.ActionCapture, schema.ResultFailed, e.PaymentID
+	}
 }
 
 func quarantine(events []Event, payload Payload, reason error) []Event {

@@ -33,12 +33,30 @@ func (all Endpoints) Reparse(old *schema.Event) (schema.Event, error) {
 	}
 	e := events[0].Event
 	e.ID, e.IDExpires, e.Dedupe, e.Redacted = old.ID, old.IDExpires, old.Dedupe, old.Redacted
-	if old.Redacted { // These are in every copy, though its data may lack their sources.
-		e.Subject, e.Scope, e.Refetch = cmp.Or(e.Subject, old.Subject), cmp.Or(old.Scope, e.Scope), cmp.Or(e.Refetch, old.Refetch)
-		e.PaymentID, e.Environment = cmp.Or(e.PaymentID, old.PaymentID), cmp.Or(old.Environment, e.Environment)
-		if !e.Ordered() {
-			e.Time, e.TimeSource = old.Time, old.TimeSource
+	if !old.Redacted {
+		return e, nil
+	}
+	if lacks(&e, old) {
+		return schema.Event{}, errors.New("it is redacted, and lacks a value that its provider's declaration now reads")
+	}
+	// These are in every copy, though its data may lack their sources.
+	e.Scope, e.Environment, e.Refetch = cmp.Or(old.Scope, e.Scope), cmp.Or(old.Environment, e.Environment), cmp.Or(e.Refetch, old.Refetch)
+	return e, nil
+}
+
+// lacks reports whether an event is without any attribute, of those that handlers act on, which an older copy has.
+func lacks(e, old *schema.Event) bool {
+	present := func(e *schema.Event) [8]bool {
+		return [...]bool{
+			e.Subject != "", e.PaymentID != "", e.Ordered(), e.Status != "" || e.Stateless,
+			e.Result != "", e.Amount != "", e.TransactionAmount != "", e.Currency != "",
 		}
 	}
-	return e, nil
+	now := present(e)
+	for i, before := range present(old) {
+		if before && !now[i] {
+			return true
+		}
+	}
+	return false
 }

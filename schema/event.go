@@ -139,6 +139,9 @@ type Event struct {
 	Dedupe Dedupe `json:"dedupe" required:"true" enum:"first ambiguous unchecked aged"`
 	// Redacted is true on a copy from which parts of the data were removed.
 	Redacted bool `json:"redacted"`
+	// Reparsed is when the attributes were read again from the data, as after a declaration was corrected. Such a copy
+	// replaces those with the same id and an earlier reparsed, or none.
+	Reparsed time.Time `json:"reparsed"`
 	// Refetch is the path in Yuno's API that returns the resource's current state.
 	Refetch string `json:"refetch" pattern:"^/v1/"`
 	// Reason is why a body was quarantined.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -41,12 +42,7 @@ func TestAfterPartitionsWereAddedNoLateEventComesUnmarked(t *testing.T) {
 	g.start(nil)
 	publish(2)
 	g.take(12)
-	added, err := kadm.NewClient(g.client()).UpdatePartitions(t.Context(), 7, g.Topics[0])
-	require.NoError(t, errors.Join(err, added.Error()))
-	require.Eventually(t, func() bool {
-		topics, err := kadm.NewClient(g.client()).ListTopics(t.Context(), g.Topics...)
-		return err == nil && len(topics[g.Topics[0]].Partitions) == 7
-	}, patience, tick)
+	g.addPartitions(7)
 
 	publish(1)
 	late := strings.Join(g.take(12), " ")
@@ -54,6 +50,26 @@ func TestAfterPartitionsWereAddedNoLateEventComesUnmarked(t *testing.T) {
 	require.Contains(t, late, "+unknown")
 	publish(2000)
 	require.NotContains(t, strings.Join(g.take(12), " "), "+")
+}
+
+func TestTheBridgeIsGivenTimeToLearnOfAddedPartitions(t *testing.T) {
+	g := newGroup(t, 2)
+	g.publish(numbered(0, 12)...)
+	g.addPartitions(7)
+	g.start(nil)
+	g.take(12)
+	g.publish("z3") // A replica may put z4 in the old partition.
+	require.Equal(t, []string{"z3+unknown"}, g.take(1))
+}
+
+func (g *group) addPartitions(total int) {
+	t := g.t
+	added, err := kadm.NewClient(g.client()).UpdatePartitions(t.Context(), total, g.Topics[0])
+	require.NoError(t, errors.Join(err, added.Error()))
+	require.Eventually(t, func() bool {
+		topics, err := kadm.NewClient(g.client()).ListTopics(t.Context(), g.Topics...)
+		return err == nil && len(topics[g.Topics[0]].Partitions) == total
+	}, patience, tick)
 }
 
 func TestADeadLetterThatComesBackAfterARestartIsStale(t *testing.T) {
@@ -120,11 +136,13 @@ func TestAnOutageMakesNoDeadLetterButAPoisonEventDoes(t *testing.T) {
 		return nil
 	})
 	require.Equal(t, []string{"a1", "a2"}, g.take(2))
-	for i := 0; g.lag() != 0; i++ { // Only the success of others shows whose fault it is.
-		require.Less(t, i, 100)
+	// Only the success of others shows whose fault it is.
+	for i, began := 0, time.Now(); len(servers.Records(t, g.kafka, g.DeadLetterTopic)) == 0; i++ {
+		require.Less(t, time.Since(began), patience)
 		g.publish(numbered(i, i+1)...)
 		g.take(1)
 	}
+	require.Eventually(t, func() bool { return g.lag() == 0 }, patience, tick)
 	letters := servers.Records(t, g.kafka, g.DeadLetterTopic)
 	require.Len(t, letters, 1)
 	require.Equal(t, "poison", string(letters[0].Key))

@@ -52,6 +52,7 @@ func (s *session) studyTopics(ctx context.Context) map[string]past {
 
 // readOldest goes by the records, as Kafka does not say when partitions were added. If any of the
 // oldest is misplaced, then the last partition was added since, and before its own first record.
+// The bridge's replicas take some seconds more to learn of it.
 func (s *session) readOldest(ctx context.Context, topic string, now time.Time) (movedAt time.Time, unscoped bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*checkTimeout)
 	defer cancel()
@@ -70,15 +71,15 @@ func (s *session) readOldest(ctx context.Context, topic string, now time.Time) (
 	moved, at := false, now
 	err = history.Scanner{Reader: reader, Unordered: true, FetchBytes: 1 << 20}.Scan(ctx, spans, func(record read.Record) error {
 		moved = moved || misplaced(record, len(spans))
-		if added := record.Published.Add(sequence.PublishSkew); record.Partition == len(spans)-1 && added.Before(at) {
-			at = added
+		if record.Partition == len(spans)-1 && record.Published.Before(at) {
+			at = record.Published
 		}
 		e, err := record.Attributes()
 		unscoped = unscoped || err == nil && e.Scope == "" && e.Subject != ""
 		return nil
 	})
 	if !moved {
-		at = time.Time{}
+		return time.Time{}, unscoped, err
 	}
-	return at, unscoped, err
+	return at.Add(sequence.PublishSkew), unscoped, err
 }

@@ -188,7 +188,7 @@ func TestAScanReadsExactlyItsSpansAndATraceOnlyItsPartition(t *testing.T) {
 	var records []kafkago.Message
 	for i := range 300 { // Several fetches' worth, in the partitions of "a" and "d".
 		key := []string{"a", "d", "d"}[i%3]
-		value := strings.Replace(head, `"id":"1"`, fmt.Sprintf(`"id":"%d","subject":%q`, i, key), 1) + `,"data":"` + strings.Repeat("x", 20_000) + `"}`
+		value := strings.Replace(head, `"id":"1"`, fmt.Sprintf(`"id":"%d","subject":%q,"scope":"a"`, i, key), 1) + `,"data":"` + strings.Repeat("x", 20_000) + `"}`
 		records = append(records, kafkago.Message{Key: []byte(key), Value: []byte(value)})
 	}
 	servers.Write(t, conn, topic, records...)

@@ -33,6 +33,12 @@ func (s *Step) position() schema.Position {
 	return position
 }
 
+// isRepairedBy reports whether a copy was parsed again after the step's event, or is the unredacted one of the same repair.
+func (s *Step) isRepairedBy(e *schema.Event) bool {
+	order := e.Reparsed.Compare(s.Event.Reparsed)
+	return order > 0 || order == 0 && !e.Reparsed.IsZero() && !e.Redacted
+}
+
 // At is when the event happened or, where the payload does not say, when it was received.
 func (s *Step) At() time.Time {
 	if s.Event.Ordered() || s.Event.RecordedTime.IsZero() {
@@ -82,6 +88,8 @@ func (t *Timeline) Add(d Delivery) {
 			return
 		}
 		step = t.newStep(d)
+	case step.isRepairedBy(&d.Event):
+		step.Event, step.Record.Value = d.Event, d.Record.Value
 	case !d.Original():
 	case !step.Original():
 		step.Delivery = d

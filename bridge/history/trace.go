@@ -108,10 +108,11 @@ func (t *trace) inOrder() []Delivery {
 	return all
 }
 
-// hasOrigin reports whether anything was found but refunds and disputes, which may lie apart from their payment.
+// hasOrigin reports whether anything was found but refunds, disputes and the records of earlier releases,
+// which may lie apart from their payment.
 func (t *trace) hasOrigin() bool {
 	for _, d := range t.found {
-		if d.Event.Action != schema.ActionRefund && d.Event.Action != schema.ActionDispute {
+		if d.Event.Scope != "" && d.Event.Action != schema.ActionRefund && d.Event.Action != schema.ActionDispute {
 			return true
 		}
 	}

@@ -111,6 +111,8 @@ func money(e *schema.Event) string {
 	text := strings.TrimSpace(string(whole) + " " + e.Currency)
 	if e.TransactionAmount != "" && e.TransactionAmount != whole {
 		text += fmt.Sprintf(" (%s %s)", cmp.Or(string(e.Action), strings.ToLower(e.TransactionType), "transaction"), e.TransactionAmount)
+	} else if e.TransactionAmount == "" && e.Action == schema.ActionRefund && e.TotalRefunded != "" {
+		text += fmt.Sprintf(" (refunded so far %s)", e.TotalRefunded)
 	}
 	return text
 }

@@ -59,7 +59,7 @@ func (c *cli) send() *cobra.Command {
 	flags.BoolVar(&f.execute, "execute", false, "send even to a bridge that is neither hookbus dev nor a sandbox endpoint")
 	flags.StringVar(&f.file, "file", "", "send this `file` as it is")
 	flags.BoolVar(&f.retry, "retry", false, "then send it again, as the provider's retry")
-	flags.StringVar(&f.scenario, "scenario", "", "play a `lifecycle` with retries and a late event: payment, subscription or reward")
+	flags.StringVar(&f.scenario, "scenario", "", "play a `lifecycle` with retries and a late event: payment, refund, subscription or reward")
 	flags.StringArrayVar(&f.headers, "header", nil, "add a `header`, such as 'Authorization: Bearer …'")
 	flags.StringVar(&f.ca, "ca", "", "PEM `file` of the authority to trust")
 	flags.StringVar(&f.cert, "cert", "", "PEM `file` of the client certificate, for mutual TLS")

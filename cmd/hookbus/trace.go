@@ -57,8 +57,9 @@ func (c *cli) trace() *cobra.Command {
 			}
 		}
 		if !c.json {
-			for _, p := range history.Payments(steps) {
-				c.say("%s", summary(&p))
+			payments := history.Payments(steps)
+			for _, p := range payments {
+				c.say("%s", summary(&p, len(payments) > 1))
 				c.say("")
 			}
 			c.table("HAPPENED|EVENT|RESOURCE|STATUS|MEANING|AMOUNT|RECEIVED|TOPIC|", rows)
@@ -67,9 +68,12 @@ func (c *cli) trace() *cobra.Command {
 	})
 }
 
-// summary is a payment's state in a line.
-func summary(p *payment.Payment) string {
+// summary is a payment's state in a line. named says to give its account too.
+func summary(p *payment.Payment, named bool) string {
 	text := fmt.Sprintf("%s payment %s is %s", p.Provider, p.PaymentID, p.State)
+	if named && p.Account != "" {
+		text = fmt.Sprintf("%s payment %s of %s is %s", p.Provider, p.PaymentID, p.Account, p.State)
+	}
 	var sums []string
 	for i, sum := range []schema.Amount{p.Amount, p.Captured, p.Refunded, p.Disputed, p.ChargedBack} {
 		if sum != "" && sum.Rat().Sign() != 0 {
@@ -95,6 +99,9 @@ func notes(step *history.Step) string {
 	}
 	if step.UnknownOrder {
 		notes = append(notes, "order unknown")
+	}
+	if !step.Event.Reparsed.IsZero() {
+		notes = append(notes, "reparsed")
 	}
 	if step.Copies > 0 {
 		notes = append(notes, fmt.Sprintf("%d copies", step.Copies+1))

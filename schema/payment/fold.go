@@ -12,6 +12,9 @@ func fold(id string, events []*schema.Event) Payment {
 	slices.SortFunc(events, byTime)
 	p := describe(id, events)
 	rows := newLedger(events)
+	if rows.voided(p.Amount) { // What was held is given back, which some providers report as a refund too.
+		rows = slices.DeleteFunc(rows, func(row Transaction) bool { return row.Action == schema.ActionRefund })
+	}
 	captured := rows.move(schema.ActionCapture, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalCaptured })
 	refunded := rows.move(schema.ActionRefund, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalRefunded })
 	open, lost := rows.where(schema.ActionDispute, schema.ResultPending), rows.where(schema.ActionDispute, schema.ResultLost)
@@ -66,6 +69,13 @@ func describe(id string, events []*schema.Event) Payment {
 	}
 	p.Amount = cmp.Or(p.Amount, largest)
 	return p
+}
+
+// voided reports whether the whole of an amount was cancelled, and none of it captured.
+func (l ledger) voided(whole schema.Amount) bool {
+	return whole != "" && len(l.where(schema.ActionCapture, schema.ResultSucceeded)) == 0 &&
+		slices.ContainsFunc(l.where(schema.ActionCancellation, schema.ResultSucceeded), func(row Transaction) bool { return row.Amount == whole }) &&
+		!slices.ContainsFunc(l.where(schema.ActionRefund), func(row Transaction) bool { return row.Amount != whole })
 }
 
 // beforeCapture returns the state of a payment of which nothing has been taken.

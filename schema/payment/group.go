@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hookbus/hookbus/schema"
 )
@@ -14,6 +15,7 @@ import (
 // An event that names only one of a payment's objects, as the reversal of a chargeback
 // may, belongs to the payment that another event gives for that object.
 func Fold(events ...schema.Event) []Payment {
+	events = withoutReplaced(events)
 	owners, groups := findOwners(events), map[name][]*schema.Event{}
 	for i := range events {
 		if payment, found := owners.of(&events[i]); found {
@@ -25,6 +27,20 @@ func Fold(events ...schema.Event) []Payment {
 		payments = append(payments, fold(payment.id, groups[payment]))
 	}
 	return payments
+}
+
+// withoutReplaced leaves out the events of which another copy was parsed again later.
+func withoutReplaced(events []schema.Event) []schema.Event {
+	latest := map[string]time.Time{}
+	for i := range events {
+		if e := &events[i]; e.Reparsed.After(latest[e.ID]) {
+			latest[e.ID] = e.Reparsed
+		}
+	}
+	if len(latest) == 0 {
+		return events
+	}
+	return slices.DeleteFunc(slices.Clone(events), func(e schema.Event) bool { return e.Reparsed.Before(latest[e.ID]) })
 }
 
 // name is an id, and the range within which it is unique. A test payment is never a live one.

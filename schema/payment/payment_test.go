@@ -14,7 +14,7 @@ import (
 )
 
 // events reads reports, a second apart, such as "refund failed r1 20". A - is nothing. Further
-// words set other attributes: c= and r= the totals, p= the payment, and USD, sandbox and stateless themselves.
+// words set other attributes: a= the amount, c= and r= the totals, p= the payment, and USD, sandbox and stateless themselves.
 func events(reports ...string) (all []schema.Event) {
 	for i, report := range reports {
 		words := strings.Fields(report)
@@ -31,6 +31,8 @@ func events(reports ...string) (all []schema.Event) {
 				e.TotalCaptured = schema.Amount(text)
 			case "r":
 				e.TotalRefunded = schema.Amount(text)
+			case "a":
+				e.Subject, e.Amount = "p", schema.ParseAmount(text, 0, "EUR")
 			case "p":
 				e.PaymentID = text
 			case "USD":
@@ -65,8 +67,11 @@ func TestWhatReportsFoldTo(t *testing.T) {
 		"disputed 100.00 0.00 incomplete":            {sale, "dispute pending d 100", "dispute - d 100"},
 		"charged_back 100.00 0.00":                   {sale, "dispute lost d 100 p=c1", "dispute - d 100"},
 		"partially_refunded 100.00 0.00":             {sale, "refund succeeded r1 100 USD"},
-		"paid 100.00 0.00, paid 5.00 0.00":           {sale, "capture succeeded c1 5 sandbox"},
-		"paid 100.00 0.00, paid 7.00 0.00":           {sale, "capture succeeded p 7 p=q", "refund succeeded nobodys 1 p="},
+		"canceled 0.00 0.00, refunded 0.00 100.00 incomplete": {
+			hold + " a=100", "cancellation succeeded a 100", "refund succeeded r1 100", hold + " a=100 sandbox", "refund succeeded r1 100 sandbox",
+		},
+		"paid 100.00 0.00, paid 5.00 0.00": {sale, "capture succeeded c1 5 sandbox"},
+		"paid 100.00 0.00, paid 7.00 0.00": {sale, "capture succeeded p 7 p=q", "refund succeeded nobodys 1 p="},
 	} {
 		var got []string
 		for _, p := range payment.Fold(events(reports...)...) {
@@ -74,6 +79,16 @@ func TestWhatReportsFoldTo(t *testing.T) {
 		}
 		require.Equal(t, want, strings.Join(got, ", "), reports)
 	}
+}
+
+func TestACopyThatWasParsedAgainReplacesItsOriginal(t *testing.T) {
+	all := events("capture succeeded p 10000", "authorization succeeded p 100", "authorization succeeded p 1000")
+	for i := range all {
+		all[i].ID, all[i].Time = all[0].ID, all[0].Time
+	}
+	all[1].Reparsed, all[2].Reparsed = time.Unix(9, 0), time.Unix(8, 0)
+	p := payment.Fold(all...)[0]
+	require.Equal(t, []any{payment.Authorized, 1, schema.Amount("100.00")}, []any{p.State, len(p.Transactions), p.Transactions[0].Amount})
 }
 
 func TestAPaymentAsJSON(t *testing.T) {

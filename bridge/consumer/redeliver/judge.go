@@ -2,7 +2,6 @@ package redeliver
 
 import (
 	"context"
-	"hash/crc32"
 	"slices"
 	"time"
 
@@ -106,7 +105,7 @@ func (p *Plan) recognise(record read.Record, e *schema.Event) {
 		c.inLog = true
 	} else if earlier.Group == p.Group {
 		c.waiting = record.Offset >= p.positions[record.TopicPartition].Committed
-		c.outdated = p.selection.Reparse == nil && crc32.ChecksumIEEE(record.Head()) != c.checksum
+		c.outdated = c.outdated || e.Reparsed.After(c.reparsed)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -69,8 +68,8 @@ type Copy struct {
 	// inLog says that the original is still in its topic, and waiting that so is a
 	// copy which the group has yet to reach.
 	inLog, waiting bool
-	// checksum is that of its attributes. It is outdated if the group's last copy had others.
-	checksum uint32
+	// It is outdated if the group has had a copy that was parsed again after reparsed.
+	reparsed time.Time
 	outdated bool
 }
 
@@ -101,6 +100,7 @@ type Plan struct {
 	// Sent counts the copies that Kafka has acknowledged.
 	Sent int `json:"sent"`
 
+	made      time.Time
 	selection Selection
 	scanner   history.Scanner
 	positions map[kafka.TopicPartition]groups.Position
@@ -113,7 +113,7 @@ type Plan struct {
 // to see what came after each event. It changes nothing.
 func NewPlan(ctx context.Context, scanner history.Scanner, selection Selection) (*Plan, error) {
 	p := &Plan{
-		Group: selection.Group, Copies: []*Copy{}, selection: selection, scanner: scanner,
+		Group: selection.Group, Copies: []*Copy{}, made: time.Now(), selection: selection, scanner: scanner,
 		positions: map[kafka.TopicPartition]groups.Position{}, byID: map[named]*Copy{},
 	}
 	for _, step := range []func(context.Context) error{p.findGroup, p.choose, p.judge} {
@@ -130,7 +130,7 @@ func (p *Plan) findGroup(ctx context.Context) error {
 		return err
 	}
 	if len(lags) == 0 {
-		return fmt.Errorf("group %q reads none of these topics; `hookbus lag` shows which group reads what", p.Group)
+		return fmt.Errorf("group %q reads none of these topics; give the deployment's --config, or name each --topic in full", p.Group)
 	}
 	for _, lag := range lags {
 		p.Members, p.topics = lag.Members, append(p.topics, lag.Topic)
@@ -171,7 +171,9 @@ func (p *Plan) read(record read.Record) (schema.Event, error) {
 	if err != nil {
 		return e, err
 	}
-	return p.selection.Reparse(&e)
+	e, err = p.selection.Reparse(&e)
+	e.Reparsed = p.made
+	return e, err
 }
 
 func (p *Plan) consider(record read.Record) {
@@ -199,8 +201,7 @@ func (p *Plan) consider(record read.Record) {
 		c := &Copy{
 			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
 			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, unscoped: e.Scope == "" && e.Subject != "",
-			checksum: crc32.ChecksumIEEE(record.Head()),
-			position: e.Position(), idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
+			position: e.Position(), reparsed: e.Reparsed, idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
 		}
 		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c
 	}

@@ -95,7 +95,7 @@ func (f Finding) of(event *bridge.Event, firstIn map[string]string) Finding {
 		f.Failed = true
 		f.note("Quarantined, as " + event.Reason + ".")
 	case event.Dedupe == schema.DedupeAmbiguous:
-		f.note("It has neither an id nor a time, so each retry would be published too.")
+		f.note("It has no id, no time, and not both once and a subject, so each retry would be published too.")
 	case seen:
 		f.note("A duplicate of " + first + ".")
 	default:

@@ -90,7 +90,7 @@ func (b *binder) Visit(node *ast.Node) {
 	case *ast.BinaryNode:
 		b.operator(n.Operator, &n.Left, &n.Right)
 	default:
-		b.refusal = errors.New("may have only paths, values, comparisons, and &&, || and !")
+		b.refusal = errors.New("may have only paths, values, comparisons, and the operators &&, || and ! between them")
 	}
 }
 

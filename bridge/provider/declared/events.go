@@ -65,6 +65,9 @@ func (c *compiler) row(key string, given *Family) rule {
 		cases = append(cases, c.exception(mistake.Index(key+".cases", i), &given.Cases[i], row))
 	}
 	row.cases = cases
+	if given.Action == "" && (given.Result != "" || given.Results != nil) && !slices.ContainsFunc(append(cases, row), func(r rule) bool { return r.action != "" }) {
+		c.fail(key+".action", "is missing; a result means nothing without it")
+	}
 	for _, r := range cases {
 		row.outside = slices.Compact(slices.Sorted(slices.Values(slices.Concat(row.outside, r.outside))))
 	}

@@ -46,6 +46,7 @@ func TestAMeaningThatCannotBeIsRefused(t *testing.T) {
 		"action: dispute, result: succeeded":             `the action dispute cannot have the result "succeeded"`,
 		"action: refund, status: s, results: {done: ok}": `cannot have the result "done"`,
 		"action: refund, results: {failed: no}":          "status: is missing",
+		"result: failed":                                 "action: is missing",
 		"stage: 1, stages: [a]":                          "cannot be combined",
 		"cases: {action: refund}":                        "give it types or when",
 		"id: order, subject: order":                      "would be dropped as duplicates",
@@ -95,11 +96,15 @@ func TestNeitherARepeatedAuthorisationNorARefusedRefundChangesAdyensStatus(t *te
 
 func TestUnderAutomaticCaptureAnAuthorisationIsThePaymentsOneCapture(t *testing.T) {
 	endpoint := &bridge.Endpoint{Name: "adyen", Provider: builtIn(t, "adyen"), AutomaticCapture: true}
-	var events []schema.Event
-	for i, c := range []struct{ code, id, want string }{{"AUTHORISATION", "PAY", "paid 10.00"}, {"CAPTURE", "CAP", "paid 10.00"}, {"CAPTURE_FAILED", "CAP", "failed 0.00"}} {
-		events = append(events, endpoint.Events(provider.Request{Body: []byte(adyenItem(c.code, "true", c.id, fmt.Sprint(10+i)))})[0].Event)
-		p := payment.Fold(events...)[0]
-		require.Equal(t, c.want, fmt.Sprint(p.State, " ", p.Captured))
+	read := func(code, success, id, second string) schema.Event {
+		return endpoint.Events(provider.Request{Body: []byte(adyenItem(code, success, id, second))})[0].Event
+	}
+	for then, want := range map[[2]string]string{
+		{"CAPTURE", "true"}: "paid 10.00", {"CAPTURE", "false"}: "paid 10.00", {"CAPTURE_FAILED", "true"}: "failed 0.00",
+		{"CANCELLATION", "true"}: "failed 0.00", {"CANCELLATION", "false"}: "paid 10.00", {"REFUND", "true"}: "refunded 10.00",
+	} {
+		p := payment.Fold(read("AUTHORISATION", "true", "PAY", "10"), read(then[0], then[1], "NEXT", "11"))[0]
+		require.Equal(t, want, fmt.Sprint(p.State, " ", p.Captured), then)
 	}
 }
 
@@ -110,6 +115,8 @@ func TestAReportDoesNotMakeAPaymentLookFurtherThanItIs(t *testing.T) {
 		"pi capture pending   ":              one(t, "stripe", fmt.Sprintf(stripe, "checkout.session.completed", "", `"amount_total":2490,"payment_status":"unpaid","status":"complete"`)),
 		"pi cancellation succeeded 24.90  ":  one(t, "stripe", fmt.Sprintf(stripe, "charge.refunded", "2024-06-20", `"amount":2490,"amount_refunded":2490,"captured":false`)),
 		"pi capture succeeded 45.00 45.00 ":  one(t, "stripe", fmt.Sprintf(stripe, "charge.refunded", "2024-06-20", `"amount":9000,"amount_captured":4500,"amount_refunded":4500,"captured":true`)),
+		"pi refund succeeded  45.00 45.00":   one(t, "stripe", fmt.Sprintf(stripe, "charge.refunded", "2024-06-20", `"amount":9000,"amount_captured":4500,"amount_refunded":9000,"captured":true`)),
+		"pi refund succeeded  45.00 ":        one(t, "stripe", fmt.Sprintf(stripe, "charge.refunded", "2024-06-20", `"amount":9000,"amount_captured":4500,"amount_refunded":5000,"captured":true`)),
 		"pi capture succeeded   ":            one(t, "stripe", `{"id":"e","type":"v1.payment_intent.succeeded","related_object":{"id":"pi"}}`),
 		"txn     ":                           one(t, "paddle", `{"event_id":"e","event_type":"adjustment.created","data":{"action":"credit","status":"approved","transaction_id":"txn"}}`),
 	} {
@@ -149,5 +156,8 @@ func TestReferencesThatFoundNothingAreNamed(t *testing.T) {
 	p := load(t, `{name: acme, retries: 1d, event: {type: type, id: "header:X-Id", subject: [a.id, b], status: state, action: refund, results: {failed: x}}}`)
 	doc, err := jsonpass.Parse([]byte(`{"type":"t","state":"new"}`))
 	require.NoError(t, err)
-	require.Equal(t, []string{"id (header:X-Id)", "subject (a.id, b)", `result (the status "new")`}, p.Unfilled(doc.Root(), ""))
+	require.Equal(t, []string{"id (header:X-Id)", "subject (a.id, b)", `result (the status "new")`, "transactionid (no key gives one)"}, p.Unfilled(doc.Root(), ""))
+
+	p = load(t, `{name: acme, retries: 1d, event: {type: type, status: state, stages: [old]}, families: {name: f, types: t, cases: {when: type == t, action: refund}}}`)
+	require.Equal(t, []string{`stage (the status "new")`, "action (no case matches)"}, p.Unfilled(doc.Root(), ""))
 }

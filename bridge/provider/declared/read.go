@@ -108,14 +108,24 @@ func (r *rule) result(status string) schema.Result {
 // unfilled is a provider's Unfilled.
 func (r *reader) unfilled(body jsonpass.Value, kept provider.Kept) (notes []string) {
 	in := source{body, &provider.Draft{Event: schema.Event{Headers: string(kept)}}}
-	_, rule := r.rule(in)
+	name, rule := r.rule(in)
 	for _, key := range append([]sourceKey{{name: "id", into: &rule.id}}, rule.sourceKeys(new(Attributes))...) {
 		if text, _ := key.into.find(in); text == "" && len(*key.into) > 0 {
 			notes = append(notes, fmt.Sprintf("%s (%s)", key.name, key.into))
 		}
 	}
-	if status, _ := rule.status.find(in); rule.action != "" && rule.result(strings.ToLower(status)) == "" {
+	status, _ := rule.status.find(in)
+	if len(rule.stages) > 0 && !rule.stateless && rule.readStage(in, strings.ToLower(status)) == 0 {
+		notes = append(notes, fmt.Sprintf("stage (the status %q)", status))
+	}
+	switch {
+	case rule.action == "" && slices.ContainsFunc(rule.cases, actsOn(name)):
+		notes = append(notes, "action (no case matches)")
+	case rule.action != "" && rule.result(strings.ToLower(status)) == "":
 		notes = append(notes, fmt.Sprintf("result (the status %q)", status))
+	}
+	if rule.action != "" && rule.transactionID == nil {
+		notes = append(notes, "transactionid (no key gives one)")
 	}
 	return notes
 }
@@ -195,4 +205,9 @@ func (r *reader) appendIdentity(dst []byte, name string, body jsonpass.Value, ev
 		}
 	}
 	return dst
+}
+
+// actsOn tells the cases that give some events of a type an action.
+func actsOn(name string) func(rule) bool {
+	return func(r rule) bool { return r.action != "" && r.Takes(name) }
 }

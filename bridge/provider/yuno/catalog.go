@@ -121,6 +121,10 @@ var scenarios = map[string][]provider.Sample{
 		{Name: "payment.authorize"}, {Name: "payment.capture"},
 		{Name: "payment.refund", Status: "SUCCEEDED"}, {Name: "payment.refund"}, {Name: "payment.chargeback"},
 	},
+	"refund": {
+		{Name: "payment.authorize", Status: "CREATED"}, {Name: "payment.authorize"}, {Name: "payment.capture"},
+		{Name: "payment.refund", Status: "SUCCEEDED"},
+	},
 	"subscription": {
 		{Name: "subscription.create"}, {Name: "subscription.active"}, {Name: "subscription.pause"},
 		{Name: "subscription.resume"}, {Name: "subscription.pause"}, {Name: "subscription.cancel"},

@@ -292,7 +292,12 @@ func TestACorrectedDeclarationRepairsAnAmountByRedelivery(t *testing.T) {
 	for _, topic := range []string{"all", "minimal"} {
 		events := d.Events(topic)
 		require.Equal(t, schema.Amount("2490.00"), events[0].Amount)
-		events[0].Amount = "24.90"
+		require.True(t, events[1].Reparsed.After(events[0].RecordedTime))
+		events[0].Amount, events[0].Reparsed = "24.90", events[1].Reparsed
 		require.Equal(t, events[0], events[1])
 	}
+	require.Regexp(t, `acme.paid +p +24.90 EUR .* reparsed\n$`, d.Must("trace", "p"))
+
+	d.Write("acme.yaml", strings.Replace(fmt.Sprintf(acme, "minor"), "amount: amount", "amount: total", 1))
+	require.Contains(t, ledger.redeliver("--topic", "minimal", "--subject", "p", "--reparse"), "it is redacted, and lacks a value")
 }

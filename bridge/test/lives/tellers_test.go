@@ -163,11 +163,11 @@ func razorpay(s step) (all []provider.Request) {
 	entity := func(kind, status string) string {
 		return fmt.Sprintf(`%q:{"entity":{"id":%q,"payment_id":"P","status":%q,"amount":%d,"currency":"EUR"}},`, kind, s.id, status, s.amount)
 	}
-	switch {
-	case s.action == schema.ActionRefund:
+	switch s.action {
+	case schema.ActionRefund:
 		status := s.word("*/pending=pending */succeeded=processed */failed=failed")
 		event(s.word("*/pending=refund.created *=refund."+status), "captured", entity("refund", status))
-	case s.action == schema.ActionDispute:
+	case schema.ActionDispute:
 		status := s.word("*/pending=under_review */won=won */lost=lost")
 		event("payment.dispute."+status, "captured", entity("dispute", status))
 	default:

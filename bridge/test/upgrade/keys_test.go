@@ -73,4 +73,7 @@ func TestNoOldStateComesUnmarkedWhenTheKeysChange(t *testing.T) {
 
 	d.Must("redeliver", "--group", group, "--type", "refund", "--from", "earliest", "--execute")
 	require.Equal(t, 2*refunds, marked(3*refunds), "only the failures are current")
+	for i := range refunds {
+		require.Contains(t, d.Must("trace", fmt.Sprint("re_", i)), "refund failed")
+	}
 }

@@ -6,30 +6,35 @@ import sys
 
 from consume import events
 
-TABLE = """CREATE TABLE IF NOT EXISTS ledger (
-    provider TEXT, environment TEXT, paymentid TEXT, action TEXT, transactionid TEXT,
-    result TEXT, transactionamount TEXT, currency TEXT, scope TEXT, time TEXT,
-    PRIMARY KEY (scope, environment, action, transactionid))"""
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS reports (
+    id TEXT PRIMARY KEY, time TEXT, provider TEXT, scope TEXT, environment TEXT, paymentid TEXT, action TEXT,
+    transactionid TEXT, result TEXT, transactionamount TEXT, currency TEXT, stage INTEGER, reparsed TEXT);
+CREATE INDEX IF NOT EXISTS by_transaction ON reports (transactionid);
 
-# The later report wins. At equal times a final result beats a pending one, and one that undoes beats the other.
-LATER = """(excluded.time, excluded.result != 'pending', excluded.result IN ('failed', 'won'))
-    > (time, result != 'pending', result IN ('failed', 'won'))"""
+CREATE VIEW IF NOT EXISTS ledger AS
+SELECT provider, system AS environment, payment AS paymentid, action, transactionid, result, transactionamount, currency FROM (
+    SELECT *, coalesce(environment, 'live') AS system,
+        max(paymentid) OVER same AS payment, -- Not every report names it.
+        row_number() OVER (same ORDER BY time DESC, result != 'pending' DESC,
+            coalesce(stage, iif(result IN ('failed', 'won'), 1e9, 0)) DESC, result IN ('failed', 'won') DESC,
+            CAST(transactionamount AS REAL) DESC) AS place
+    FROM reports WHERE result NOT NULL AND transactionid NOT NULL
+    WINDOW same AS (PARTITION BY transactionid, scope, coalesce(environment, 'live'), action)
+) WHERE place = 1;
+"""
 
-# Some reports, such as the reversal of a chargeback, do not name their payment.
-KEEP = f"""INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-    paymentid = max(paymentid, excluded.paymentid),
-    result = iif({LATER}, excluded.result, result),
-    transactionamount = iif({LATER}, excluded.transactionamount, transactionamount),
-    time = max(time, excluded.time)
-    RETURNING provider, environment, paymentid, action, transactionid, result, transactionamount, currency"""
+# A copy changes nothing, unless it was parsed again after a declaration was corrected.
+KEEP = """INSERT OR REPLACE INTO reports SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13
+    WHERE NOT EXISTS (SELECT 1 FROM reports WHERE id = ?1 AND coalesce(reparsed, '') >= coalesce(?13, ''))"""
 
-COLUMNS = ("provider", "environment", "paymentid", "action", "transactionid", "result", "transactionamount", "currency", "scope")
+ATTRIBUTES = "provider scope environment paymentid action transactionid result transactionamount currency stage reparsed".split()
 
 if __name__ == "__main__":
-    ledger = sqlite3.connect(os.environ.get("LEDGER", "ledger.db"), isolation_level=None)
-    ledger.execute(TABLE)
+    db = sqlite3.connect(os.environ.get("LEDGER", "ledger.db"), isolation_level=None)
+    db.executescript(SCHEMA)
     for event in events(*sys.argv[1:]):
-        if event.get_extension("result") and event.get_extension("transactionid"):
-            report = [event.get_extension(name) or "" for name in COLUMNS]  # The amount stays exact text.
-            for row in ledger.execute(KEEP, [*report, f"{event.get_time():%Y-%m-%dT%H:%M:%S.%f}"]).fetchall():
-                print(*row, flush=True)
+        time = f"{event.get_time():%Y-%m-%dT%H:%M:%S.%f}" if event.get_extension("timesource") == "payload" else None
+        db.execute(KEEP, [event.get_id(), time, *map(event.get_extension, ATTRIBUTES)])  # The amount stays exact text.
+        for row in db.execute("SELECT * FROM ledger WHERE transactionid = ?", [event.get_extension("transactionid")]):
+            print(*(cell or "" for cell in row), flush=True)

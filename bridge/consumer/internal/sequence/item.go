@@ -69,6 +69,16 @@ func (it *Item) hasOrder() bool {
 // size is about how much memory it holds.
 func (it *Item) size() int { return len(it.Value) + 512 }
 
+// disputesMemory reports whether an item is a reparsed copy that the topic shows to be current, and the memory
+// stale. Then either the memory has the times that were wrong, or a later event has come since.
+func (it *Item) disputesMemory() bool {
+	if it.Role != Wanted || it.Redelivery == nil || it.Redelivery.Stale || it.Event.Reparsed.IsZero() {
+		return false
+	}
+	stale, _ := it.resource.latest.Judge(&it.Event)
+	return stale
+}
+
 // mark judges an item, once all that go before it are done. lasting says
 // whether the group's memory outlives a process, and since from when it is complete.
 func (it *Item) mark(lasting bool, since time.Time) {

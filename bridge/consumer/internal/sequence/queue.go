@@ -147,6 +147,10 @@ func (q *Queue) Next(ctx context.Context) *Item {
 	for ctx.Err() == nil {
 		if len(q.ready) > 0 {
 			it := shift(&q.ready)
+			if it.disputesMemory() {
+				it.resource.latest, it.Redelivery.UnknownOrder = schema.Latest{}, true
+				q.covered.lacks(it.Published)
+			}
 			it.mark(q.memory.lasting(), later(q.covered.sinceFor(it), q.elsewhere))
 			q.work.Signal() // There may be more.
 			return it

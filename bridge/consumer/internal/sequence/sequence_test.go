@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/kafka/headers"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/test/property"
 	"github.com/hookbus/hookbus/bridge/test/servers"
@@ -56,6 +57,25 @@ func handle(t *testing.T, m Memory, partition Partition, it *Item) *Item {
 	_, err := q.Save(t.Context())
 	require.NoError(t, err)
 	return it
+}
+
+func TestAReparsedCopyOverrulesTheWrongTimesInTheMemory(t *testing.T) {
+	m, partition := InRedis(servers.Get(t).Redis(t), time.Minute), newPartition()
+	handleOne(t, m, partition, 0, event("pending", "p", 900, 0, "PENDING"))
+	handleOne(t, m, partition, 1, event("paid", "p", 800, 0, "PAID"))
+	offset := 1
+	next := func(e schema.Event, redelivery *headers.Redelivery) Marks {
+		offset++
+		it := itemAt(offset, e)
+		if it.Published, it.Redelivery = noon.Add(10*time.Second), redelivery; redelivery != nil {
+			it.Event.Reparsed = it.Published
+		}
+		return handle(t, m, partition, it).Marks
+	}
+	require.Equal(t, Marks{Stale: true, Redelivered: true}, next(event("pending", "p", 1, 0, "PENDING"), &headers.Redelivery{Stale: true}))
+	require.Equal(t, Marks{UnknownOrder: true, Redelivered: true}, next(event("paid", "p", 5, 0, "PAID"), new(headers.Redelivery)))
+	require.Equal(t, Marks{Stale: true}, next(event("late", "p", 3, 0, "AUTHORIZED"), nil))
+	require.Equal(t, Marks{}, next(event("new", "p", 20, 0, "REFUNDED"), nil))
 }
 
 // Keys already in Redis have these names and values. They were computed in Python.

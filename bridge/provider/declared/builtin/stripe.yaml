@@ -70,7 +70,22 @@ families:
       - {types: [charge.refunded], when: "data.object.captured == false", action: cancellation, result: succeeded, stage: 3}
       - {types: [charge.succeeded], when: "data.object.captured == false", action: authorization, result: succeeded, stage: 2}
       - {when: "data.object.captured == false", transactionid: [], transactionamount: []}
-      - when: 'api_version < "2025-03-31" && data.object.amount_captured < data.object.amount' # These count the rest as refunded.
+      - &refunded_part # These versions count what was not captured as refunded.
+        types: [charge.refunded]
+        when: 'api_version < "2025-03-31" && data.object.amount_captured < data.object.amount && data.object.amount_refunded >= data.object.amount'
+        action: refund
+        result: succeeded
+        transactionid: []
+        transactionamount: []
+        totalcaptured: data.object.amount_captured
+        totalrefunded: data.object.amount_captured
+        stage: 4
+      - <<: *refunded_part
+        when: >-
+          api_version < "2025-03-31" && data.object.amount_captured < data.object.amount &&
+          data.object.amount_refunded > data.object.amount - data.object.amount_captured
+        totalrefunded: []
+      - when: 'api_version < "2025-03-31" && data.object.amount_captured < data.object.amount'
         action: capture
         result: succeeded
         transactionamount: data.object.amount_captured
