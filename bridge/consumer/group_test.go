@@ -77,7 +77,7 @@ func configFor(t *testing.T, name string) consumer.Config {
 }
 
 // message takes an event named by resource and second, as a2; a? has no time, and ! is no envelope.
-// Seconds up to 1,000 are long ago. Higher ones count from now, as if the event were yet to happen.
+// Seconds up to 1,000 are long ago. Those beyond count from now, as if the event were yet to happen.
 func (g *group) message(name string) kafkago.Message {
 	var second int64
 	subject := strings.TrimRight(name, "0123456789?")
@@ -92,7 +92,7 @@ func (g *group) message(name string) kafkago.Message {
 		e.TimeSource, second = schema.TimeFromReceipt, 1e9
 	}
 	if e.Time = time.Unix(second, 0); second > 1000 {
-		e.Time = time.Now().Add(time.Duration(second) * time.Second)
+		e.Time = time.Now().Add(time.Duration(second-1000) * time.Second)
 	}
 	return kafkago.Message{Key: []byte(subject), Value: e.AppendJSON(nil)}
 }

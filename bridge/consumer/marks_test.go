@@ -58,8 +58,8 @@ func TestTheBridgeIsGivenTimeToLearnOfAddedPartitions(t *testing.T) {
 	g.addPartitions(7)
 	g.start(nil)
 	g.take(12)
-	g.publish("z3") // A replica may put z4 in the old partition.
-	require.Equal(t, []string{"z3+unknown"}, g.take(1))
+	g.publish("z1003") // A replica may yet put a later event in the old partition.
+	require.Equal(t, []string{"z1003+unknown"}, g.take(1))
 }
 
 func (g *group) addPartitions(total int) {
