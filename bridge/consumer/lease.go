@@ -62,6 +62,13 @@ func (l *lease) await(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// lapsed goes by the clock, as the timer that ends the lease races with all else in a process that was frozen.
+func (l *lease) lapsed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return !l.expires.IsZero() && time.Now().After(l.expires)
+}
+
 func heartbeatInterval(sessionTimeout time.Duration) time.Duration {
 	return min(sessionTimeout/6, time.Second)
 }

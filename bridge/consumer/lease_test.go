@@ -25,5 +25,9 @@ func TestNothingStartsAfterHalfOfALeaseAndAllEndsAfterThreeQuarters(t *testing.T
 		time.Sleep(30 * time.Second)
 		require.Error(t, l.await(ctx))
 		require.Equal(t, 85*time.Second, time.Since(began))
+
+		require.False(t, l.lapsed(), "what was finished can still be saved")
+		time.Sleep(16 * time.Second)
+		require.True(t, l.lapsed())
 	})
 }

@@ -40,6 +40,7 @@ type partition struct {
 func startPartition(ctx context.Context, s *session, id kafka.TopicPartition) *partition {
 	p := &partition{session: s, id: id, gauge: newGauge(), stopped: make(chan struct{})}
 	p.queue = sequence.New(s.memory, sequence.Partition{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: id, TopicID: s.cluster.topicIDs[id.Topic]}, s.Window)
+	p.queue.Lapsed = s.lease.lapsed
 	p.inbox = newInbox(p.setPaused)
 	p.setPaused(false) // It may have been when it was last here.
 	p.held, p.disown = context.WithCancel(context.WithoutCancel(ctx))

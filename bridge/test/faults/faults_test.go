@@ -47,6 +47,8 @@ const (
 	seamless trait = 1 << iota
 	// erasesRedis faults lose the buffer and the groups' memory.
 	erasesRedis
+	// writesLate faults can catch a member in the middle of a write to the group's memory.
+	writesLate
 )
 
 var faults = []fault{
@@ -230,7 +232,7 @@ var faults = []fault{
 	{"forwarder frozen, with a slow service", onConsumers, func(w *world, _ *round, pick int) func() {
 		w.slowly(func() { freeze(sessionTimeout+3*time.Second, w.forwarders[pick%2]) })
 		return nil
-	}, seamless},
+	}, seamless | writesLate},
 	{"service down behind a proxy", onConsumers, func(w *world, _ *round, _ int) func() {
 		w.ledgers[forwarded].down.Store(true)
 		time.Sleep(4 * time.Second)

@@ -66,7 +66,7 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 		r.faults, traits = append(r.faults, f.name), traits|f.traits
 	}
 	r.losesRedis = traits&erasesRedis != 0
-	if r.losesRedis || slices.ContainsFunc(chosen, func(f fault) bool { return f.target&onKafka != 0 && f.traits&seamless == 0 }) {
+	if traits&(erasesRedis|writesLate) != 0 || slices.ContainsFunc(chosen, func(f fault) bool { return f.target&onKafka != 0 && f.traits&seamless == 0 }) {
 		defer w.allowDoubt()()
 	}
 	flowing, stop := context.WithCancel(w.t.Context())

@@ -21,6 +21,10 @@ type Progress struct {
 // Queue holds a partition's records from when they are fetched until they are
 // done. One goroutine may Add, while any number call the other methods.
 type Queue struct {
+	// Lapsed, if set, says whether the partition may be another member's by now. Nothing is then
+	// saved, as that member would take a write that is not its own for a sign of loss.
+	Lapsed func() bool
+
 	memory    Memory
 	partition Partition
 	made      time.Time

@@ -1,6 +1,11 @@
 package sequence
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+var errLapsed = errors.New("the partition may be another member's")
 
 // begin opens the memory, and works out how much of the past it has.
 func (q *Queue) begin(ctx context.Context, first *Item) error {
@@ -70,6 +75,9 @@ func (q *Queue) save(ctx context.Context) (Progress, error) {
 	q.mu.Unlock()
 	if len(notes) == 0 && covered.through == q.saved.through && covered.since.Equal(q.saved.since) {
 		return progress, nil
+	}
+	if q.Lapsed != nil && q.Lapsed() {
+		return Progress{}, errLapsed
 	}
 	if err := q.store.remember(ctx, notes, covered); err != nil {
 		return Progress{}, err

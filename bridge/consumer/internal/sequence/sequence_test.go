@@ -78,6 +78,28 @@ func TestAReparsedCopyOverrulesTheWrongTimesInTheMemory(t *testing.T) {
 	require.Equal(t, Marks{}, next(event("new", "p", 20, 0, "REFUNDED"), nil))
 }
 
+func TestAMemberThatWakesAfterItsLeaseCostsItsSuccessorNoMemory(t *testing.T) {
+	for _, fenced := range []bool{true, false} {
+		m, partition := InRedis(servers.Get(t).Redis(t), time.Minute), newPartition()
+		pass := func(q *Queue, offset int) *Item {
+			it := itemAt(offset, event(fmt.Sprint("e", offset), "p", 1+offset, 0, "PENDING"))
+			it.Published = noon.Add(time.Hour)
+			require.NoError(t, q.Add(t.Context(), []*Item{it}))
+			q.Done(q.Next(t.Context()), true)
+			return it
+		}
+		frozen, successor := New(m, partition, 0), New(m, partition, 0)
+		pass(frozen, 0)
+		pass(successor, 0)
+		pass(successor, 1)
+
+		frozen.Lapsed = func() bool { return fenced }
+		_, err := frozen.Save(t.Context())
+		require.Equal(t, fenced, err != nil)
+		require.Equal(t, !fenced, pass(successor, 2).UnknownOrder)
+	}
+}
+
 // Keys already in Redis have these names and values. They were computed in Python.
 func TestStoredMemoryNeverChanges(t *testing.T) {
 	partition := Partition{"cluster", "ledger", kafka.TopicPartition{Topic: "payments", Partition: 2}, kafka.TopicID{}}
