@@ -14,6 +14,8 @@ const (
 	ContentType = "application/cloudevents+json"
 	// TypeQuarantined is the type of an authentic body that was not understood.
 	TypeQuarantined = "hookbus.quarantined"
+	// TypePaymentChanged is the type of a change that `hookbus sync` publishes. Its data is a payment.Change.
+	TypePaymentChanged = "hookbus.payment.changed"
 	// TimeLayout has a fixed width, so that text order is time order.
 	TimeLayout = "2006-01-02T15:04:05.000000000Z"
 )
@@ -155,7 +157,13 @@ type Event struct {
 }
 
 // Key returns the event's Kafka key: its PaymentID, or else its Subject, or else its ID.
-func (e *Event) Key() string { return cmp.Or(e.PaymentID, e.Subject, e.ID) }
+// That of a payment's change has its Scope too, as Kafka keeps only each key's last one for good.
+func (e *Event) Key() string {
+	if e.Type == TypePaymentChanged {
+		return e.Scope + "/" + e.Subject
+	}
+	return cmp.Or(e.PaymentID, e.Subject, e.ID)
+}
 
 // IsCopy reports whether e is a copy of an event that has the same ID, given that
 // event's IDExpires. It is unless one was received after the other's id had expired.

@@ -15,6 +15,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/forward"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/payments"
 	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/receiver"
 	"github.com/hookbus/hookbus/bridge/telemetry"
@@ -24,15 +25,17 @@ import (
 type Config struct {
 	receiver.Options `mapstructure:",squash"`
 
-	Admin     Admin                `mapstructure:"admin"`
-	Kafka     Kafka                `mapstructure:"kafka"`
-	Redis     redis.Options        `mapstructure:"redis"`
-	Dedupe    dedupe.Options       `mapstructure:"dedupe"`
-	Forward   forward.Options      `mapstructure:"forward"`
-	Buffer    buffer.Options       `mapstructure:"buffer"`
-	Log       telemetry.LogOptions `mapstructure:"log"`
-	Shutdown  Shutdown             `mapstructure:"shutdown"`
-	Endpoints []Endpoint           `mapstructure:"endpoints"`
+	Admin     Admin                    `mapstructure:"admin"`
+	Kafka     Kafka                    `mapstructure:"kafka"`
+	Redis     redis.Options            `mapstructure:"redis"`
+	Dedupe    dedupe.Options           `mapstructure:"dedupe"`
+	Forward   forward.Options          `mapstructure:"forward"`
+	Database  payments.DatabaseOptions `mapstructure:"database"`
+	Sync      payments.Options         `mapstructure:"sync"`
+	Buffer    buffer.Options           `mapstructure:"buffer"`
+	Log       telemetry.LogOptions     `mapstructure:"log"`
+	Shutdown  Shutdown                 `mapstructure:"shutdown"`
+	Endpoints []Endpoint               `mapstructure:"endpoints"`
 	// ProviderFiles has the paths of declarations, and Providers what they add to the built-in ones.
 	ProviderFiles []string      `mapstructure:"providers"`
 	Providers     registry.List `mapstructure:"-" json:"-"`
@@ -42,6 +45,8 @@ type Config struct {
 	// StandIns is set where the endpoints are dev's, for want of any that are
 	// configured. They add no topic, and the topics may name other endpoints.
 	StandIns bool `mapstructure:"-"`
+	// Reader is set where the configuration is for a process that takes no webhooks. Its endpoints have no credentials.
+	Reader bool `mapstructure:"-"`
 	// UnusedVariables names those that are set for an endpoint, but define none.
 	UnusedVariables []string `mapstructure:"-"`
 }
@@ -101,6 +106,7 @@ func Default() *Config {
 		Redis:      redis.Options{URL: "redis://localhost:6379", Timeout: time.Second},
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Forward:    forward.Options{Timeout: 15 * time.Second},
+		Sync:       payments.Options{Overdue: 15 * time.Minute},
 		Buffer:     buffer.Options{Max: 256 << 20},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},

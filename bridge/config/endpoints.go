@@ -87,6 +87,9 @@ func (s *Setup) prepareAuth(endpoint *bridge.Endpoint, options *Endpoint) (err e
 		return mistake.New("provider", "%s sends bodies that the limit of %s would refuse; set limits: {body: %s}",
 			endpoint.Provider.Name, s.Config.Limits.Body, least)
 	}
+	if s.Config.Reader {
+		return nil
+	}
 	methods, err := auth.New(options.Options, endpoint.Provider)
 	if err != nil {
 		return err

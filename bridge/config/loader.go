@@ -29,6 +29,8 @@ type Loader struct {
 	File string
 	// Flags has, by key, the flags that override it when they are given.
 	Flags map[string]*pflag.Flag
+	// Reader leaves out the secrets with which the bridge takes webhooks, so that their variables and files need not exist.
+	Reader bool
 
 	// seen has the digest of each file that the last Load read, or tried to.
 	seen map[string][sha256.Size]byte
@@ -58,7 +60,11 @@ func (l *Loader) Load() (*Config, error) {
 	}
 
 	config := Default()
+	if config.Reader = l.Reader; l.Reader {
+		dropSecrets(settings)
+	}
 	mistakes = mistake.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
+	config.Database = config.Database.From(l.relative)
 	if config.TopicsFile != "" {
 		topics, err := l.read(l.relative(config.TopicsFile))
 		if mistakes = errors.Join(mistakes, mistake.At("topics", err)); err == nil {

@@ -32,7 +32,7 @@ type Setup struct {
 	Kafka  kafka.Connection
 	// Providers lists those that an endpoint may name.
 	Providers registry.List
-	Topics    topics.Set
+	topics.Declared
 	Endpoints bridge.Endpoints
 	Receiver  *receiver.Settings
 	Buffer    *buffer.Settings
@@ -61,6 +61,8 @@ func NewSetup(c *Config) (*Setup, error) {
 		mistake.At("redis", c.Redis.Validate()),
 		checkDedupe(c),
 		mistake.At("forward", c.Forward.Validate()),
+		mistake.At("database", c.Database.Validate()),
+		mistake.At("sync", c.Sync.Validate()),
 		mistake.At("log", c.Log.Validate()),
 		s.prepareEndpoints(),
 		s.prepareReceiver(),

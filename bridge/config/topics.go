@@ -23,7 +23,7 @@ func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 	if c.StandIns {
 		configured = nil
 	}
-	if s.Topics, err = topics.Parse(c.TopicsYAML, c.Kafka.TopicPrefix, s.Providers, configured...); err != nil {
+	if s.Declared, err = topics.Parse(c.TopicsYAML, c.Kafka.TopicPrefix, s.Providers, configured...); err != nil {
 		return mistake.In(file, err)
 	}
 	// The built-in file lists Yuno's and Paylead's topics. A deployment has both sets or neither.
@@ -36,6 +36,9 @@ func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 		endpoint.Families, err = s.Topics.Routes(endpoint)
 		mistakes = append(mistakes, err)
 	}
+	if s.UsesSync() {
+		mistakes = append(mistakes, s.CheckPayments())
+	}
 	for i, topic := range s.Topics {
 		if text, set := topic.Extra["max.message.bytes"]; set {
 			if size, err := strconv.Atoi(text); err != nil || size < s.MaxRecord() {
@@ -46,7 +49,18 @@ func (s *Setup) prepareTopics(endpoints []*bridge.Endpoint) (err error) {
 	return mistake.In(file, errors.Join(mistakes...))
 }
 
+// UsesSync reports whether the configuration shows that the deployment runs `hookbus sync`.
+func (s *Setup) UsesSync() bool { return s.Config.Database.URL != "" || s.NamesPayments }
+
+// AllTopics adds the payments topic to the bridge's, where sync runs.
+func (s *Setup) AllTopics() topics.Set {
+	if !s.UsesSync() {
+		return s.Topics
+	}
+	return append(slices.Clip(s.Topics), s.Payments)
+}
+
 // TopicsIn returns the deployment's topics among a cluster's.
 func (s *Setup) TopicsIn(cluster []string) topics.Existing {
-	return s.Topics.In(cluster, s.Providers, s.Config.Kafka.TopicPrefix)
+	return append(slices.Clip(s.Topics), s.Payments).In(cluster, s.Providers, s.Config.Kafka.TopicPrefix)
 }

@@ -33,9 +33,9 @@ func (c *checkpoint) run(ctx context.Context) error {
 	for pause.For(ctx, saveGap) {
 		select {
 		case <-ctx.Done():
-		case <-c.queue.Advanced():
-			if err := c.persist(ctx, "writing the group's memory", func() (err error) {
-				saved, err = c.queue.Save(ctx)
+		case <-c.work.Advanced():
+			if err := c.persist(ctx, c.saving(), func() (err error) {
+				saved, err = c.work.Save(ctx)
 				return err
 			}); err != nil {
 				return err
@@ -53,11 +53,18 @@ func (c *checkpoint) run(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func (c *checkpoint) saving() string {
+	if c.sink != nil {
+		return "publishing what was stored"
+	}
+	return "writing the group's memory"
+}
+
 // finish makes the last checkpoint, though ctx has ended.
 func (c *checkpoint) finish(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commitTimeout)
 	defer cancel()
-	progress, err := c.queue.Save(ctx)
+	progress, err := c.work.Save(ctx)
 	if err == nil {
 		err = c.commit(ctx, progress)
 	}

@@ -28,15 +28,18 @@ func (s *session) noteCommits(_ context.Context, _ *kgo.Client, response *kmsg.O
 	return nil
 }
 
-// dropForeignCommits ignores a commit that was meant for a topic since deleted.
+// chooseStarts ignores a commit that was meant for a topic since deleted.
 // Before Kafka 4.2, it can land on the topic that took the name.
-func (s *session) dropForeignCommits(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+func (s *session) chooseStarts(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
 	for topic, starts := range offsets {
 		for number := range starts {
 			if p := s.Monitor.partition(topic, number); p != nil && p.foreignCommit.Swap(false) {
 				starts[number] = kgo.NewOffset().AtStart()
 			}
 		}
+	}
+	if s.sink != nil {
+		return offsets, s.rewind(ctx, offsets)
 	}
 	return offsets, nil
 }

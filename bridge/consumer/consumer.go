@@ -149,9 +149,16 @@ func Run(ctx context.Context, config Config, handler Handler) error {
 	if handler == nil {
 		return errors.New("consumer: a handler is required")
 	}
+	return start(ctx, config, func(m *member) { m.handler = handler })
+}
+
+// start runs a member, which assign gives its handler or its sink.
+func start(ctx context.Context, config Config, assign func(*member)) error {
 	err := config.validate()
 	if err == nil {
-		err = newMember(config.withDefaults(), handler).run(ctx)
+		m := newMember(config.withDefaults())
+		assign(m)
+		err = m.run(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("consumer: %w", err)

@@ -27,7 +27,9 @@ var errStartOver = errors.New("joining the group again")
 // member is this process's membership of the group, over all its sessions.
 type member struct {
 	Config
+	// It has either a handler, with its memory, or a sink.
 	handler Handler
+	sink    Sink
 	memory  sequence.Memory
 	outage  outage
 
@@ -35,8 +37,8 @@ type member struct {
 	warned map[string]time.Time
 }
 
-func newMember(config Config, handler Handler) *member {
-	m := &member{Config: config, handler: handler, warned: map[string]time.Time{}}
+func newMember(config Config) *member {
+	m := &member{Config: config, warned: map[string]time.Time{}}
 	if config.Redis != nil {
 		m.memory = sequence.InRedis(config.Redis, config.Remember)
 	} else {

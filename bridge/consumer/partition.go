@@ -19,12 +19,19 @@ import (
 // partition consumes one partition for as long as it is assigned:
 //
 //	fetch → inbox → queue → handler → the group's memory → commit
+//
+// or, for a Sink:
+//
+//	fetch → the session's write → flush → commit
 type partition struct {
 	*session
 	id    kafka.TopicPartition
-	inbox *inbox
-	queue *sequence.Queue
 	gauge *gauge
+	// work is the queue, or else written.
+	work    work
+	inbox   *inbox
+	queue   *sequence.Queue
+	written *written
 
 	cancel  context.CancelFunc
 	stopped chan struct{}
@@ -37,12 +44,24 @@ type partition struct {
 	calls, retrying atomic.Int32
 }
 
+// work is what a checkpoint follows. Its methods are those of a sequence.Queue.
+type work interface {
+	Advanced() <-chan struct{}
+	Progress() sequence.Progress
+	Save(ctx context.Context) (sequence.Progress, error)
+}
+
 func startPartition(ctx context.Context, s *session, id kafka.TopicPartition) *partition {
 	p := &partition{session: s, id: id, gauge: newGauge(), stopped: make(chan struct{})}
-	p.queue = sequence.New(s.memory, sequence.Partition{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: id, TopicID: s.cluster.topicIDs[id.Topic]}, s.Window)
-	p.queue.Lapsed = s.lease.lapsed
-	p.inbox = newInbox(p.setPaused)
-	p.setPaused(false) // It may have been when it was last here.
+	if s.sink != nil {
+		p.written = &written{sink: s.sink, advanced: make(chan struct{}, 1)}
+		p.work = p.written
+	} else {
+		p.queue = sequence.New(s.memory, sequence.Partition{ClusterID: s.cluster.id, Group: s.Group, TopicPartition: id, TopicID: s.cluster.topicIDs[id.Topic]}, s.Window)
+		p.queue.Lapsed = s.lease.lapsed
+		p.work, p.inbox = p.queue, newInbox(p.setPaused)
+		p.setPaused(false) // It may have been when it was last here.
+	}
 	p.held, p.disown = context.WithCancel(context.WithoutCancel(ctx))
 	ctx, p.cancel = context.WithCancel(context.WithValue(ctx, partitionKey{}, p))
 	go func() {
@@ -66,11 +85,14 @@ func (p *partition) setPaused(paused bool) {
 func (p *partition) run(ctx context.Context) error {
 	checkpoint := &checkpoint{partition: p}
 	defer checkpoint.finish(ctx)
+	if p.sink != nil {
+		return checkpoint.run(ctx)
+	}
 	steps, ctx := errgroup.WithContext(ctx)
 	steps.Go(func() error { return p.admit(ctx) })
 	steps.Go(func() error { return checkpoint.run(ctx) })
 	for range p.Concurrency {
-		steps.Go(func() error { return p.work(ctx) })
+		steps.Go(func() error { return p.serve(ctx) })
 	}
 	return steps.Wait()
 }
@@ -81,10 +103,14 @@ func (p *partition) receive(fetched kgo.FetchPartition) {
 	// Other gaps are aborted transactions.
 	expected := p.gauge.receive(first, last+1, fetched.HighWatermark)
 	gap := first < expected || first > expected && expected < fetched.LogStartOffset
-	if gap {
+	if gap && (expected > 0 || p.sink == nil) { // An empty sink asks for offset 0.
 		p.Monitor.noteError(fmt.Errorf("%s no longer has offset %d", p.id, expected))
 		p.Logger.Error("the group's offset is no longer in the log, so events may have expired unread; going on from the oldest",
 			"partition", p.id.String(), "offset", expected, "oldest", first)
+	}
+	if p.sink != nil {
+		p.gather(fetched.Records)
+		return
 	}
 	items := make([]*sequence.Item, len(fetched.Records))
 	for i, record := range fetched.Records {
@@ -130,7 +156,7 @@ func (p *partition) classify(it *sequence.Item) {
 	it.Moved = misplaced(it.Record, p.cluster.partitions[p.id.Topic])
 }
 
-func (p *partition) work(ctx context.Context) error {
+func (p *partition) serve(ctx context.Context) error {
 	for it := p.queue.Next(ctx); it != nil; it = p.queue.Next(ctx) {
 		if err := p.settle(ctx, it); err != nil {
 			return err
@@ -139,9 +165,17 @@ func (p *partition) work(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// hungry reports whether the partition is waiting for records.
+func (p *partition) hungry() bool {
+	if p.sink != nil {
+		return !p.writing.Load()
+	}
+	return p.inbox.empty()
+}
+
 func (p *partition) status() PartitionStatus {
 	s := PartitionStatus{Topic: p.id.Topic, Partition: p.id.Partition, Retrying: int(p.retrying.Load())}
-	s.Offset, s.Lag, s.Stalled = p.gauge.read(p.queue.Progress().Offset)
+	s.Offset, s.Lag, s.Stalled = p.gauge.read(p.work.Progress().Offset)
 	return s
 }
 
@@ -162,7 +196,7 @@ func (p *partition) reportStall() {
 	case p.gauge.atOpenTransaction(s.Offset):
 		reason = "a producer has left a transaction open"
 	default:
-		reason = "it is waiting for Kafka or Redis"
+		reason = "it is waiting for Kafka, Redis or its database"
 	}
 	p.warn("a partition is stalled", fmt.Errorf("at offset %d for %s: %s", s.Offset, s.Stalled.Round(time.Second), reason), "partition", p.id.String())
 }

@@ -75,7 +75,7 @@ func (s *session) readOldest(ctx context.Context, topic string, now time.Time) (
 			at = record.Published
 		}
 		e, err := record.Attributes()
-		unscoped = unscoped || err == nil && sequence.Unscoped(&e)
+		unscoped = unscoped || err == nil && e.Unscoped()
 		return nil
 	})
 	if !moved {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -31,6 +32,9 @@ type session struct {
 	end     context.CancelCauseFunc
 	// deadLetterTurn lets one letter be written at a time, as a batch of them could exceed the topic's limit.
 	deadLetterTurn *semaphore.Weighted
+	// batches are for the sink, and writing is set while it has some.
+	batches []Batch
+	writing atomic.Bool
 }
 
 // runSession returns why the session ended.
@@ -72,6 +76,10 @@ func runSession(ctx context.Context, m *member) error {
 }
 
 func (s *session) options(ctx context.Context) []kgo.Opt {
+	fetchBytes := int32(16 << 20)
+	if s.sink != nil {
+		fetchBytes = 4 << 20
+	}
 	return []kgo.Opt{
 		kgo.ConsumerGroup(s.Group), kgo.DisableAutoCommit(),
 		kgo.SessionTimeout(s.SessionTimeout), kgo.HeartbeatInterval(heartbeatInterval(s.SessionTimeout)),
@@ -81,13 +89,13 @@ func (s *session) options(ctx context.Context) []kgo.Opt {
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, added map[string][]int32) { s.start(ctx, added) }),
 		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, gone map[string][]int32) { s.stop(s.partitionsOf(gone)) }),
 		kgo.OnPartitionsLost(func(context.Context, *kgo.Client, map[string][]int32) { s.lose() }),
-		kgo.OnOffsetsFetched(s.noteCommits), kgo.AdjustFetchOffsetsFn(s.dropForeignCommits),
+		kgo.OnOffsetsFetched(s.noteCommits), kgo.AdjustFetchOffsetsFn(s.chooseStarts),
 
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()),
 		// With the markers of transactions, the commit reaches the end of the log.
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
 		// A partition that is resumed waits for the fetch in flight.
-		kgo.FetchMaxWait(500 * time.Millisecond), kgo.FetchMaxBytes(16 << 20),
+		kgo.FetchMaxWait(500 * time.Millisecond), kgo.FetchMaxBytes(fetchBytes),
 		kgo.MetadataMinAge(time.Second), kgo.MetadataMaxAge(2 * checkEvery),
 
 		// Dead letters need no more rights than Write, and any client can read them.
@@ -117,8 +125,12 @@ func (s *session) subscribe(ctx context.Context) error {
 
 // poll hands what is fetched to the partitions, until the session ends.
 func (s *session) poll(ctx context.Context) {
+	limit := 0 // It stands for none.
+	if s.sink != nil {
+		limit = maxBatch
+	}
 	for ctx.Err() == nil {
-		for _, fetch := range s.client.PollFetches(ctx) {
+		for _, fetch := range s.client.PollRecords(ctx, limit) {
 			for _, topic := range fetch.Topics {
 				if id := kafka.TopicID(topic.TopicID); id != (kafka.TopicID{}) && id != s.cluster.topicIDs[topic.Topic] {
 					s.end(fmt.Errorf("%w: %s was deleted and created again", errStartOver, topic.Topic))
@@ -131,6 +143,7 @@ func (s *session) poll(ctx context.Context) {
 			}
 		}
 		s.client.AllowRebalance()
+		s.write(ctx)
 	}
 }
 

@@ -18,12 +18,12 @@ func TestAStalledPartitionSaysWhy(t *testing.T) {
 		"the handler says that its service is unavailable": func(p *partition) { p.outage.failed() },
 		"the handler has not returned":                     func(p *partition) { p.calls.Add(1) },
 		"a producer has left a transaction open":           func(p *partition) { p.gauge.measure(0, 7, 9, true) },
-		"it is waiting for Kafka or Redis":                 func(*partition) {},
+		"it is waiting for Kafka, Redis or its database":   func(*partition) {},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var log servers.Log
-			m := newMember(Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}.withDefaults(), nil)
-			p := &partition{session: &session{member: m}, gauge: newGauge(), queue: sequence.New(m.memory, sequence.Partition{}, 0)}
+			m := newMember(Config{Logger: slog.New(slog.NewTextHandler(&log, nil))}.withDefaults())
+			p := &partition{session: &session{member: m}, gauge: newGauge(), work: sequence.New(m.memory, sequence.Partition{}, 0)}
 			watchFor := func(d time.Duration) {
 				for range d / checkEvery {
 					time.Sleep(checkEvery)

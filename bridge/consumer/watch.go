@@ -117,7 +117,10 @@ func (s *session) check(ctx context.Context) error {
 	if err := now.changeFrom(s.cluster, s.Topics); err != nil {
 		return err
 	}
-	return s.measure(ctx)
+	if err := s.measure(ctx); err != nil || s.sink == nil {
+		return err
+	}
+	return s.auditSink(ctx)
 }
 
 // measure learns where the assigned partitions begin and end, and starts over if
@@ -153,7 +156,7 @@ partitions:
 			}
 			offsets[i] = listed.Offset
 		}
-		if starved := p.gauge.measure(offsets[0], offsets[1], offsets[2], p.inbox.empty()); starved > stallAfter {
+		if starved := p.gauge.measure(offsets[0], offsets[1], offsets[2], p.hungry()); starved > stallAfter {
 			return fmt.Errorf("%w: %s has records, but none was fetched for %s", errStartOver, p.id, starved.Round(time.Second))
 		}
 	}

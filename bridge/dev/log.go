@@ -30,5 +30,6 @@ func hidden(record slog.Record) bool {
 		delivery = attr.Key == "outcome"
 		return !delivery
 	})
-	return delivery || strings.Contains(record.Message, "single broker") || strings.Contains(record.Message, "public secret")
+	return delivery || strings.Contains(record.Message, "single broker") || strings.Contains(record.Message, "public secret") ||
+		record.Message == "looking for the topics" // None of its providers has payments.
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/tlsconfig"
 	"github.com/hookbus/hookbus/bridge/kafka/kafkaconfig"
+	"github.com/hookbus/hookbus/bridge/payments"
 	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -30,7 +31,7 @@ func WithEndpoints(c *config.Config) *config.Config {
 	}
 	c.StandIns = true
 	for _, p := range registry.Native {
-		if _, err := declared.Routes(&bridge.Endpoint{Name: p.Name, Provider: p}); err != nil {
+		if _, err := declared.Topics.Routes(&bridge.Endpoint{Name: p.Name, Provider: p}); err != nil {
 			continue
 		}
 		c.Endpoints = append(c.Endpoints, config.Endpoint{
@@ -51,6 +52,8 @@ func Setup(setup *config.Setup) (*config.Setup, error) {
 type Source struct {
 	config.Source
 	Servers *embedded.Servers
+	// Database is the absolute path of the SQLite file.
+	Database string
 }
 
 // Load implements config.Source.
@@ -68,6 +71,7 @@ func (d Source) Load() (*config.Config, error) {
 	c.Kafka.Options, c.Kafka.CreateTopics = kafkaconfig.Options{Brokers: d.Servers.Brokers()}, true
 	c.Redis = config.Default().Redis
 	c.Redis.URL = secret.Value(d.Servers.RedisURL())
+	c.Database = payments.SQLite(d.Database)
 	c.Shutdown.Drain = 0
 	return WithEndpoints(c), nil
 }

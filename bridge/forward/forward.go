@@ -16,6 +16,8 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/hookbus/hookbus/bridge/consumer"
 	"github.com/hookbus/hookbus/schema"
 )
@@ -32,25 +34,24 @@ type Forwarder struct {
 	// Observe, if set, is told how each attempt ended.
 	Observe func(event *consumer.Event, err error)
 
-	url     *url.URL
-	client  *http.Client
-	signer  signer
-	log     *slog.Logger
-	monitor consumer.Monitor
-	metrics *metrics
+	url      *url.URL
+	client   *http.Client
+	signer   signer
+	log      *slog.Logger
+	monitor  consumer.Monitor
+	requests *prometheus.HistogramVec
 	health
 }
 
 // New returns a forwarder to the service at target.
 func New(target string, options Options, log *slog.Logger) (_ *Forwarder, err error) {
-	f := &Forwarder{log: log}
+	f := &Forwarder{log: log, requests: newRequests()}
 	if f.url, err = url.Parse(target); err != nil || f.url.Hostname() == "" || f.url.Scheme != "http" && f.url.Scheme != "https" {
 		return nil, errors.New("give the service's whole URL, such as http://localhost:3000/events")
 	}
 	if f.client, f.signer, err = options.open(); err != nil {
 		return nil, fmt.Errorf("forward.%w", err)
 	}
-	f.metrics = newMetrics(f)
 	return f, nil
 }
 
@@ -133,11 +134,11 @@ func (f *Forwarder) post(ctx context.Context, event *consumer.Event) (*http.Resp
 
 	response, err := f.client.Do(request)
 	if err != nil {
-		f.metrics.observe(0, time.Since(began))
+		f.observe(0, time.Since(began))
 		return nil, fmt.Errorf("the service did not answer: %w", errors.Unwrap(err)) // Its wrapper quotes the URL.
 	}
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxReply) // The status is the whole answer.
-	f.metrics.observe(response.StatusCode, time.Since(began))
+	f.observe(response.StatusCode, time.Since(began))
 	return response, nil
 }

@@ -27,8 +27,8 @@ func ChooseTopics(config *consumer.Config, declared topics.Set, existing topics.
 	if err != nil {
 		return err
 	}
-	if config.DeadLetterTopic = chosen[0]; existing.Routed(config.DeadLetterTopic) {
-		return fmt.Errorf("--dead-letter-topic: the bridge publishes to %s; give a topic of the group's own", config.DeadLetterTopic)
+	if config.DeadLetterTopic = chosen[0]; existing.Reserved(config.DeadLetterTopic) {
+		return fmt.Errorf("--dead-letter-topic: hookbus publishes to %s; give a topic of the group's own", config.DeadLetterTopic)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ const (
 	CommandID  = "hookbus-command"
 	ConsoleID  = "hookbus-console"
 	ConsumerID = "hookbus-consumer"
+	SyncID     = "hookbus-sync"
 )
 
 // NewClient returns a franz-go client, for reading, consumer groups and

@@ -46,6 +46,8 @@ type Provider struct {
 
 	// Families sorts events by their names. The first row that matches counts.
 	Families []Family
+	// PaymentFamilies names those whose events can belong to a payment.
+	PaymentFamilies []string
 	// Batch is nil where a body is one event.
 	Batch *Batch
 	// Headers lists those that Read needs. It finds them in the event's Headers.

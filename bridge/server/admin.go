@@ -20,11 +20,17 @@ func adminListener(plain net.Listener) *admission.Listener {
 	return admission.NewListener(plain, admission.Options{Connections: 256, Memory: 4 << 20, Wait: time.Second})
 }
 
+// DevDatabasePath is where the admin port of `hookbus dev` gives the path of its SQLite file.
+const DevDatabasePath = "/dev/database"
+
 // adminServer serves the operators' port: probes, metrics and the console.
 func (s *Server) adminServer() *http.Server {
 	e := echo.New()
 	receiver.RouteProbes(e, s.isReady)
 	e.GET("/metrics", echo.WrapHandler(s.telemetry.Handler()))
+	if path, _ := s.Setup().Config.Database.File(); s.options.Dev {
+		e.GET(DevDatabasePath, func(c echo.Context) error { return c.String(http.StatusOK, path) })
+	}
 	guarded := e.Group("", s.guard)
 	s.console.Route(guarded)
 	guarded.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))

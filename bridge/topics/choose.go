@@ -55,6 +55,11 @@ func hasFamily(p *provider.Provider, family string) bool {
 	return slices.Contains(p.FamilyNames(), strings.ReplaceAll(family, "-", "_"))
 }
 
+// Reserved reports whether hookbus publishes to a topic: the bridge does, or sync.
+func (e Existing) Reserved(topic string) bool {
+	return e.Routed(topic) || e.declared.Named(topic).Compacted
+}
+
 // Choose resolves --topic flags, which may leave out a name's beginning: yuno.payment
 // for webhooks.yuno.payment. Without any, it is all those to which the bridge publishes.
 func (e Existing) Choose(given []string) (chosen []string, err error) {
@@ -80,7 +85,7 @@ func (e Existing) resolve(name string) (string, error) {
 		matches := slices.DeleteFunc(candidates, func(topic string) bool {
 			return !strings.HasSuffix("."+strings.ToLower(topic), "."+strings.ToLower(name))
 		})
-		switch {
+		switch matches = slices.Compact(slices.Sorted(slices.Values(matches))); {
 		case slices.Contains(matches, name):
 			return name, nil
 		case len(matches) == 1:

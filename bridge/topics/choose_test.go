@@ -7,13 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookbus/hookbus/bridge/provider/registry"
-	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 func TestReadersChooseAmongTheTopicsThatTheClusterHas(t *testing.T) {
 	cluster := strings.Fields(`a.webhooks.stripe.payment a.webhooks.stripe.other a.webhooks.acme.card a.webhooks.acme.other a.q
 		a.webhooks.stripe.dead a.webhooks.ledger.dead b.webhooks.stripe.payment orders`)
-	declared, err := topics.Parse([]byte("topics: [{name: q, families: quarantine}, {name: later}]"), "a.", registry.BuiltIn)
+	declared, err := parseTopics([]byte("topics: [{name: q, families: quarantine}, {name: later}]"), "a.", registry.BuiltIn)
 	require.NoError(t, err)
 	existing := declared.In(cluster, registry.BuiltIn, "a.")
 	for given, want := range map[string]string{

@@ -16,12 +16,22 @@ import (
 
 // file is a topics.yaml, and what it is read against.
 type file struct {
-	Defaults Settings `mapstructure:"defaults"`
-	Topics   Set      `mapstructure:"topics"`
+	Defaults Settings  `mapstructure:"defaults"`
+	Topics   Set       `mapstructure:"topics"`
+	Payments *Payments `mapstructure:"payments"`
 
+	payments  Topic
 	prefix    string
 	providers []*provider.Provider
 	endpoints []*bridge.Endpoint
+}
+
+// Declared is what a topics.yaml declares.
+type Declared struct {
+	Topics Set
+	// Payments is not among them, as the bridge has nothing to do with it. NamesPayments is set if the file has the key.
+	Payments      Topic
+	NamesPayments bool
 }
 
 // Parse reads a topics.yaml, and puts prefix before each topic's name. The file
@@ -29,21 +39,22 @@ type file struct {
 // it names none gets the topics webhooks.<provider>.<family>.
 //
 // The error joins all the mistakes, each with its key.
-func Parse(data []byte, prefix string, providers []*provider.Provider, endpoints ...*bridge.Endpoint) (Set, error) {
+func Parse(data []byte, prefix string, providers []*provider.Provider, endpoints ...*bridge.Endpoint) (Declared, error) {
 	settings, err := yamlfile.Read(data)
 	if settings == nil {
-		return nil, err
+		return Declared{}, err
 	}
 	f := &file{prefix: prefix, providers: providers, endpoints: endpoints}
 	err = mistake.Then(err, yamlfile.Decode(settings, f, yamlfile.Trim))
 	if err = mistake.Then(err, f.prepare()); err != nil {
-		return nil, err
+		return Declared{}, err
 	}
-	return f.Topics, f.addDefaultTopics()
+	err = f.addDefaultTopics()
+	return Declared{f.Topics, f.payments, f.Payments != nil}, err
 }
 
 func (f *file) prepare() error {
-	mistakes := []error{mistake.At("defaults", f.Defaults.check(Settings{Replication: 100}))}
+	mistakes := []error{mistake.At("defaults", f.Defaults.check(Settings{Replication: 100})), mistake.At("payments", f.preparePayments())}
 	for i := range f.Topics {
 		topic := &f.Topics[i]
 		mistakes = append(mistakes, mistake.At(mistake.Index("topics", i), errors.Join(

@@ -9,7 +9,7 @@ import (
 )
 
 func redacting(rules string) (topics.Set, error) {
-	return topics.Parse([]byte("topics: [{name: a, families: yuno.payment, redact: "+rules+"}, {name: q, families: quarantine}]"), "", providers)
+	return parseTopics([]byte("topics: [{name: a, families: yuno.payment, redact: "+rules+"}, {name: q, families: quarantine}]"), "", providers)
 }
 
 func TestAPathThatSelectsNothingIsRefusedWithTheNearest(t *testing.T) {

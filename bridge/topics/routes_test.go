@@ -13,7 +13,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/property"
-	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 type entry struct {
@@ -50,7 +49,7 @@ func TestAnEventGoesToTheTopicsThatSelectItOrElseWithOther(t *testing.T) {
 		file, err := json.Marshal(map[string]any{"topics": rapid.Permutation(entries).Draw(t, "order")})
 		require.NoError(t, err)
 		endpoints := []*bridge.Endpoint{endpoint("a", yuno.Provider), endpoint("b", yuno.Provider)}
-		set, err := topics.Parse(file, "", providers, endpoints...)
+		set, err := parseTopics(file, "", providers, endpoints...)
 		require.NoError(t, err)
 
 		for _, from := range endpoints {

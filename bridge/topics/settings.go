@@ -19,13 +19,15 @@ type Settings struct {
 	Retention   time.Duration `mapstructure:"retention"`
 	// Extra has further topic settings, by Kafka's names for them.
 	Extra map[string]string `mapstructure:"settings"`
+	// Compacted is set on the payments topic, which keeps each key's last record beyond Retention.
+	Compacted bool `mapstructure:"-"`
 }
 
 // reserved has the Kafka settings that Extra may not hold, and why.
 var reserved = map[string]string{
 	"min.insync.replicas":            "set min_insync instead",
 	"retention.ms":                   "set retention instead",
-	"cleanup.policy":                 "remove it: it is always delete, as compaction would keep only each resource's last event",
+	"cleanup.policy":                 "remove it: it is delete for all but the payments topic, as compaction would keep only each resource's last event",
 	"unclean.leader.election.enable": "remove it: it is always false, as a replica that lacks acknowledged events could become leader",
 }
 

@@ -1,6 +1,7 @@
 package topics_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
@@ -25,25 +27,25 @@ func endpoint(name string, provider *provider.Provider) *bridge.Endpoint {
 }
 
 func TestAProviderGetsDefaultTopicsOnlyWithAnEndpoint(t *testing.T) {
-	listed, err := topics.Parse(hookbus.TopicsYAML, "", providers)
+	listed, err := parseTopics(hookbus.TopicsYAML, "", providers)
 	require.NoError(t, err)
 	require.Len(t, listed, 16)
-	same, err := topics.Parse(hookbus.TopicsYAML, "", providers, endpoint("y", yuno.Provider))
+	same, err := parseTopics(hookbus.TopicsYAML, "", providers, endpoint("y", yuno.Provider))
 	require.NoError(t, err)
 	require.Equal(t, listed, same)
 
 	const own = "{defaults: {partitions: 2}, topics: [{name: q, families: quarantine}, {name: all, families: yuno.other}]}"
-	set, err := topics.Parse([]byte(own), "p.", providers, endpoint("y", yuno.Provider), endpoint("a", acme), endpoint("b", acme))
+	set, err := parseTopics([]byte(own), "p.", providers, endpoint("y", yuno.Provider), endpoint("a", acme), endpoint("b", acme))
 	require.NoError(t, err)
 	require.Equal(t, []string{"p.q", "p.all", "p.webhooks.acme-pay.gift-card", "p.webhooks.acme-pay.other"}, set.Names())
 	require.Equal(t, 2, set[2].Partitions)
 
-	_, err = topics.Parse([]byte("topics: [{name: webhooks.acme-pay.other, families: quarantine}]"), "", providers, endpoint("a", acme))
+	_, err = parseTopics([]byte("topics: [{name: webhooks.acme-pay.other, families: quarantine}]"), "", providers, endpoint("a", acme))
 	require.ErrorContains(t, err, "list the families of acme-pay yourself")
 }
 
 func TestATopicMayHaveNoFamilyAndFurtherSettings(t *testing.T) {
-	set, err := topics.Parse([]byte(`
+	set, err := parseTopics([]byte(`
 defaults: {settings: {compression.type: zstd, segment.ms: 1000}}
 topics:
   - {name: q, families: [quarantine, Acme-Pay.gift-card]}
@@ -59,7 +61,7 @@ topics:
 }
 
 func TestATypeThatIsNotDocumentedGetsAWarning(t *testing.T) {
-	set, err := topics.Parse([]byte(`topics: [{name: q, families: quarantine},
+	set, err := parseTopics([]byte(`topics: [{name: q, families: quarantine},
   {name: a, families: yuno.payment, types: [Payment.Refund, "*chargeback", payment.refnud, yuno.payout]}]`), "", providers)
 	require.NoError(t, err)
 	warnings := set.Warnings(providers)
@@ -69,7 +71,7 @@ func TestATypeThatIsNotDocumentedGetsAWarning(t *testing.T) {
 }
 
 func TestDefaultsAreDurable(t *testing.T) {
-	set, err := topics.Parse([]byte("\uFEFFTopics:\r\n  - {Name: q, families: [Quarantine, yuno.split-transfer]}\r\n  - {name: lone, families: yuno.other, replication: 1}\r\n"), "", providers)
+	set, err := parseTopics([]byte("\uFEFFTopics:\r\n  - {Name: q, families: [Quarantine, yuno.split-transfer]}\r\n  - {name: lone, families: yuno.other, replication: 1}\r\n"), "", providers)
 	require.NoError(t, err)
 	require.Equal(t, topics.Settings{Partitions: 6, Replication: 3, MinInSync: 2, Retention: 30 * 24 * time.Hour}, set[0].Settings)
 	require.Equal(t, []string{"quarantine", "yuno.split_transfer"}, set[0].Families)
@@ -101,7 +103,34 @@ func TestMistakesAreNamed(t *testing.T) {
 		`{name: a, settings: [segment.ms=1]}`:                        `topics[1].settings: must hold names and values`,
 		`{name: a.b}, {name: a_b}`:                                   `topics[2].name: Kafka cannot have both`,
 	} {
-		_, err := topics.Parse([]byte("topics: [{name: q, families: [quarantine]}, "+entry+"]"), "", providers, endpoint("brazil", yuno.Provider))
+		_, err := parseTopics([]byte("topics: [{name: q, families: [quarantine]}, "+entry+"]"), "", providers, endpoint("brazil", yuno.Provider))
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func parseTopics(data []byte, prefix string, providers []*provider.Provider, endpoints ...*bridge.Endpoint) (topics.Set, error) {
+	declared, err := topics.Parse(data, prefix, providers, endpoints...)
+	return declared.Topics, err
+}
+
+func TestThePaymentsTopicIsCompactedAndTakesTheDefaults(t *testing.T) {
+	const file = "defaults: {partitions: 4}\ntopics: [{name: q, families: quarantine}, {name: webhooks.payments, families: yuno.other}]\n"
+	declared, err := topics.Parse([]byte(file), "a.", providers)
+	require.NoError(t, err)
+	require.Equal(t, topics.Topic{Name: "a.webhooks.payments", Settings: topics.Settings{
+		Partitions: 4, Replication: 3, MinInSync: 2, Retention: 30 * 24 * time.Hour, Compacted: true,
+	}}, declared.Payments)
+	require.ErrorContains(t, declared.CheckPayments(), "payments.name: a.webhooks.payments is already among the topics")
+
+	declared, err = topics.Parse([]byte(file+"payments: {name: changes, retention: 2d}"), "a.", providers)
+	require.NoError(t, errors.Join(err, declared.CheckPayments()))
+	require.Equal(t, []any{"a.changes", 48 * time.Hour}, []any{declared.Payments.Name, declared.Payments.Retention})
+}
+
+func TestSyncReadsOnlyTheTopicsThatCanHoldPayments(t *testing.T) {
+	declared, err := parseTopics(hookbus.TopicsYAML, "", registry.BuiltIn)
+	require.NoError(t, err)
+	want := []string{"webhooks.acme.other", "webhooks.stripe.other", "webhooks.stripe.payment", "webhooks.yuno.other", "webhooks.yuno.payment"}
+	cluster := append([]string{"webhooks.payments", "webhooks.quarantine", "webhooks.stripe.payout", "webhooks.github.other", "webhooks.paylead.reward", "orders"}, want...)
+	require.Equal(t, want, declared.In(cluster, registry.BuiltIn, "").WithPayments())
 }

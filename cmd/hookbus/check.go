@@ -13,17 +13,22 @@ import (
 
 func (c *cli) check() *cobra.Command {
 	var sample string
+	var syncOnly bool
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Check the configuration, Kafka and Redis, and say what to fix",
+		Short: "Check the configuration, Kafka, Redis and the database, and say what to fix",
 		Example: `  hookbus check --config hookbus.yaml
   hookbus check --config hookbus.yaml --sample yuno.payment.purchase`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			setup, err := config.Load(c.loader(cmd))
+			loader := c.loader(cmd)
+			loader.Reader = syncOnly
+			setup, err := config.Load(loader)
 			switch {
 			case err != nil:
 				return c.printFindings(check.Mistakes(err))
+			case syncOnly:
+				return c.printFindings(check.Sync(cmd.Context(), setup))
 			case sample != "":
 				return c.printSample(setup, sample)
 			}
@@ -32,7 +37,9 @@ func (c *cli) check() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	cmd.Flags().StringVar(&sample, "sample", "", "instead of checking the servers, show a sample event of this `type` as each topic would get it")
-	addOverrides(cmd, "brokers")
+	cmd.Flags().BoolVar(&syncOnly, "sync", false, "check only what hookbus sync needs, as where it has its own Kafka user and no webhook secret")
+	cmd.MarkFlagsMutuallyExclusive("sample", "sync")
+	addOverrides(cmd, "brokers", "database")
 	return cmd
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
+	"net/http"
 	"syscall"
 	"time"
 
@@ -30,6 +32,7 @@ type cli struct {
 var overrides = map[string]struct{ key, usage string }{
 	"listen":       {"listen", "`address` of the endpoints"},
 	"admin-listen": {"admin.listen", "`address` of the probes, metrics and console"},
+	"database":     {"database.url", "the database's `URL`: postgres://… or sqlite:PATH"},
 	"brokers":      {"kafka.brokers", "Kafka `addresses`, separated by commas"},
 }
 
@@ -46,7 +49,22 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 			flags[override.key] = flag
 		}
 	}
-	return &config.Loader{File: c.file, Flags: flags}
+	return &config.Loader{File: c.file, Flags: flags, Reader: cmd.Annotations[needsNoSecrets] != ""}
+}
+
+// needsNoSecrets is the annotation of a command that works without those of the endpoints.
+const needsNoSecrets = "needs-no-secrets"
+
+var withoutSecrets = map[string]string{needsNoSecrets: "true"}
+
+// serveAdmin serves the probes and metrics of a command that is no bridge, until the server is closed.
+func serveAdmin(admin *http.Server, setup *config.Setup) (address string, err error) {
+	listener, err := net.Listen("tcp", setup.Config.Admin.Listen)
+	if err != nil {
+		return "", fmt.Errorf("%w\nChoose another --admin-listen", err)
+	}
+	go func() { _ = admin.Serve(listener) }() // It ends only when closed.
+	return listener.Addr().String(), nil
 }
 
 // refuseEmptyFlags guards the commands that change something. There, an empty

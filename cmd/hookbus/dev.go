@@ -2,10 +2,12 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,70 +24,99 @@ import (
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
 
-const devKafka = "127.0.0.1:9092"
+const (
+	devKafka          = "127.0.0.1:9092"
+	devSessionTimeout = 6 * time.Second
+)
+
+type devFlags struct {
+	kafkaListen, dataDir, captureDir, forwardURL string
+	topics                                       []string
+}
 
 func (c *cli) dev() *cobra.Command {
-	var kafkaListen, dataDir, captureDir, forwardURL string
+	var f devFlags
 	cmd := &cobra.Command{
 		Use:   "dev",
-		Short: "Run the bridge with an embedded broker and Redis, on loopback",
+		Short: "Run the bridge and sync with an embedded broker, Redis and SQLite, on loopback",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			address, err := dev.Loopback(kafkaListen)
+			address, err := dev.Loopback(f.kafkaListen)
 			if err != nil {
 				return fmt.Errorf("--kafka-listen: %w", err)
 			}
-			for _, dir := range []string{dataDir, cmp.Or(captureDir, dataDir)} {
+			for _, dir := range []string{f.dataDir, cmp.Or(f.captureDir, f.dataDir)} {
 				if err := os.MkdirAll(dir, 0o700); err != nil {
 					return err
 				}
 			}
-			servers, err := embedded.Start(address, dataDir)
+			database, err := filepath.Abs(filepath.Join(f.dataDir, "payments.db"))
+			if err != nil {
+				return err
+			}
+			servers, err := embedded.Start(address, f.dataDir)
 			if err != nil {
 				return fmt.Errorf("%w\nChoose another --kafka-listen or --data-dir", err)
 			}
 			defer servers.Close()
-
-			source := dev.Source{Source: c.loader(cmd), Servers: servers}
-			setup, err := config.Load(source)
-			if err != nil {
-				return err
-			}
-			log, err := c.serviceLog(telemetry.LogOptions{Level: "info", Format: "text"})
-			if err != nil {
-				return err
-			}
-			log = slog.New(dev.Log{Handler: log.Handler()})
-			forward, err := c.devForwarder(forwardURL, setup, log)
-			if err != nil {
-				return err
-			}
-			running, err := server.New(cmd.Context(), setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
-			if err != nil {
-				return err
-			}
-			printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, server: running, captureDir: captureDir}
-			running.Pipeline.Observer = printer
-			both, ctx := errgroup.WithContext(cmd.Context())
-			both.Go(func() error { return running.Run(ctx) })
-			both.Go(func() error {
-				select {
-				case <-ctx.Done():
-					return nil
-				case <-running.Ready():
-					printer.welcome(dataDir, forwardURL)
-					return forward(ctx)
-				}
-			})
-			return both.Wait()
+			return c.runDev(cmd.Context(), &f, dev.Source{Source: c.loader(cmd), Servers: servers, Database: database})
 		},
 	}
 	addOverrides(cmd, "listen", "admin-listen")
-	cmd.Flags().StringVar(&kafkaListen, "kafka-listen", devKafka, "`address` of the embedded broker")
-	cmd.Flags().StringVar(&dataDir, "data-dir", ".hookbus", "`directory` in which the broker keeps its records")
-	cmd.Flags().StringVar(&captureDir, "capture", "", "`directory` in which to save each delivery, for hookbus verify")
-	cmd.Flags().StringVar(&forwardURL, "forward", "", "post every event to the service at this `URL`, as hookbus forward does")
+	flags := cmd.Flags()
+	flags.StringVar(&f.kafkaListen, "kafka-listen", devKafka, "`address` of the embedded broker")
+	flags.StringVar(&f.dataDir, "data-dir", ".hookbus", "`directory` in which the records and the payments are kept")
+	flags.StringVar(&f.captureDir, "capture", "", "`directory` in which to save each delivery, for hookbus verify")
+	flags.StringVar(&f.forwardURL, "forward", "", "post every event to the service at this `URL`, as hookbus forward does")
+	flags.StringSliceVar(&f.topics, "topic", nil, "with --forward, post these `topics` instead, such as payments")
 	return cmd
+}
+
+func (c *cli) runDev(ctx context.Context, f *devFlags, source dev.Source) error {
+	setup, err := config.Load(source)
+	if err != nil {
+		return err
+	}
+	log, err := c.serviceLog(telemetry.LogOptions{Level: "info", Format: "text"})
+	if err != nil {
+		return err
+	}
+	log = slog.New(dev.Log{Handler: log.Handler()})
+	forward, err := c.devForwarder(f.forwardURL, f.topics, setup, log)
+	if err != nil {
+		return err
+	}
+	running, err := server.New(ctx, setup, server.Options{Log: log, DroppedLines: c.droppedLines, Version: buildVersion(), Source: source, Reload: hangups(), Dev: true})
+	if err != nil {
+		return err
+	}
+	// The cluster's id changes with the spelling of --data-dir, though its records and its database stay together.
+	syncing, err := server.NewSync(running.Setup, log, server.SyncOptions{SessionTimeout: devSessionTimeout, TakeOver: true})
+	if err != nil {
+		return err
+	}
+	defer syncing.Close()
+	printer := &devPrinter{Observer: running.Pipeline.Observer, cli: c, server: running, captureDir: f.captureDir}
+	running.Pipeline.Observer = printer
+
+	all, ctx := errgroup.WithContext(ctx)
+	all.Go(func() error { return running.Run(ctx) })
+	all.Go(func() error {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-running.Ready():
+		}
+		all.Go(func() error { return syncing.Run(ctx) })
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-syncing.Prepared():
+		}
+		printer.welcome(f)
+		return forward(ctx)
+	})
+	return all.Wait()
 }
 
 // devPrinter shows each delivery, and saves it if asked to.
@@ -97,7 +128,7 @@ type devPrinter struct {
 	mu         sync.Mutex
 }
 
-func (p *devPrinter) welcome(dataDir, forwardURL string) {
+func (p *devPrinter) welcome(f *devFlags) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	setup := p.server.Setup()
@@ -107,10 +138,11 @@ func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	for _, name := range names {
 		p.say("  %-9s %s", name, config.EndpointURL(base, name))
 	}
-	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], dataDir)
+	p.say("  %-9s %s (records are kept in %s)", "kafka", setup.Kafka.Brokers[0], f.dataDir)
+	p.say("  %-9s sqlite:%s", "payments", filepath.Join(f.dataDir, "payments.db"))
 	p.say("  %-9s http://%s/", "console", p.server.AdminAddress())
-	if forwardURL != "" {
-		p.say("  %-9s %s", "forward", forwardURL)
+	if f.forwardURL != "" {
+		p.say("  %-9s %s", "forward", f.forwardURL)
 	}
 
 	first := setup.Endpoints[setup.Config.Endpoints[0].Name]
@@ -135,6 +167,11 @@ func (p *devPrinter) welcome(dataDir, forwardURL string) {
 	p.say("Try, in another terminal:")
 	p.say("  %s %s", program, send)
 	p.say("  %s %s", program, tail)
+	if admin := p.server.AdminAddress(); admin != config.Default().Admin.Listen {
+		p.say("  %s payments --admin-listen %s", program, admin)
+	} else {
+		p.say("  %s payments", program)
+	}
 	p.say("")
 }
 

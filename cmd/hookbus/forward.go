@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"strings"
 	"time"
 
@@ -109,32 +108,37 @@ func (c *cli) runForward(ctx context.Context, f *forwardFlags, setup *config.Set
 		}
 		defer f.Redis.Close()
 	}
-	listener, err := net.Listen("tcp", setup.Config.Admin.Listen)
-	if err != nil {
-		return fmt.Errorf("%w\nChoose another --admin-listen", err)
-	}
 	admin := forwarder.Admin(f.Redis)
 	defer admin.Close()
-	go func() { _ = admin.Serve(listener) }() // It ends only when closed.
+	address, err := serveAdmin(admin, setup)
+	if err != nil {
+		return err
+	}
 
+	ignoreHangups(log)
 	if err := f.chooseTopics(ctx, setup, log); ctx.Err() != nil {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	log.Info("forwarding", "group", f.Group, "topics", f.Topics, "url", forwarder.URL(), "admin", listener.Addr().String())
+	log.Info("forwarding", "group", f.Group, "topics", f.Topics, "url", forwarder.URL(), "admin", address)
 	return forwarder.Run(ctx, f.Config)
 }
 
 // devForwarder is `dev --forward`, which prints each attempt among the deliveries.
 // Without a URL, it does nothing.
-func (c *cli) devForwarder(url string, setup *config.Setup, log *slog.Logger) (func(context.Context) error, error) {
-	if url == "" {
+func (c *cli) devForwarder(url string, topics []string, setup *config.Setup, log *slog.Logger) (func(context.Context) error, error) {
+	if url == "" && topics != nil {
+		return nil, errors.New("--topic says what --forward posts; give both")
+	} else if url == "" {
 		return func(context.Context) error { return nil }, nil
 	}
 	forwarder, err := forward.New(url, setup.Config.Forward, log)
 	if err != nil {
 		return nil, fmt.Errorf("--forward: %w", err)
+	}
+	if topics, err = setup.TopicsIn(setup.AllTopics().Names()).Choose(topics); err != nil {
+		return nil, err
 	}
 	forwarder.Observe = func(event *consumer.Event, err error) {
 		outcome, note := "forwarded", strings.Join(forward.Marks(event), ", ")
@@ -145,8 +149,8 @@ func (c *cli) devForwarder(url string, setup *config.Setup, log *slog.Logger) (f
 	}
 	return func(ctx context.Context) error {
 		return forwarder.Run(ctx, consumer.Config{
-			Brokers: setup.Kafka.Brokers, Group: "hookbus-dev", Topics: setup.Topics.Routed().Names(),
-			Concurrency: forward.DefaultConcurrency, SessionTimeout: 6 * time.Second,
+			Brokers: setup.Kafka.Brokers, Group: "hookbus-dev", Topics: topics,
+			Concurrency: forward.DefaultConcurrency, SessionTimeout: devSessionTimeout,
 		})
 	}, nil
 }

@@ -8,9 +8,10 @@ import (
 
 func (c *cli) health() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "health",
-		Short: "Ask the local bridge whether it is ready, as a container's health check",
-		Args:  cobra.NoArgs,
+		Use:         "health",
+		Short:       "Ask the local bridge or sync whether it is ready, as a container's health check",
+		Args:        cobra.NoArgs,
+		Annotations: withoutSecrets,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			loaded, err := c.loader(cmd).Load()
 			if err != nil {

@@ -77,9 +77,9 @@ func (c *cli) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Run", c.serve(), c.dev(), c.forward())
+	group("Run", c.serve(), c.dev(), c.forward(), c.sync())
 	group("Set up and test", c.check(), c.topics(), c.providers(), c.register(), c.send(), c.verify())
-	group("Inspect", c.tail(), c.trace(), c.lag(), c.buffer(), c.health())
+	group("Inspect", c.payments(), c.tail(), c.trace(), c.lag(), c.buffer(), c.health())
 	group("Recover", c.replay(), c.redeliver(), c.redrive())
 	root.AddCommand(c.version())
 	config.ReadFlags(root.PersistentFlags())

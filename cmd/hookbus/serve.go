@@ -1,6 +1,7 @@
 package main
 
 import (
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -43,4 +44,14 @@ func hangups() <-chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP)
 	return signals
+}
+
+// ignoreHangups keeps a command that cannot reload from ending at the signal that asks it to.
+func ignoreHangups(log *slog.Logger) {
+	signals := hangups()
+	go func() {
+		for range signals {
+			log.Warn("this command does not reload; restart it to use a new configuration")
+		}
+	}()
 }

@@ -25,7 +25,7 @@ func (c *cli) topics() *cobra.Command {
 				return err
 			}
 			defer cluster.Close()
-			plan, err := cluster.Plan(cmd.Context(), setup.Topics, setup.MaxRecord())
+			plan, err := cluster.Plan(cmd.Context(), setup.AllTopics(), setup.MaxRecord())
 			if err != nil {
 				return err
 			}

@@ -7,16 +7,17 @@ import (
 	"github.com/hookbus/hookbus/schema"
 )
 
-// fold takes the events of one payment.
-func fold(id string, events []*schema.Event) Payment {
+// Fold returns the payment, and leaves its reports in the order in which they happened.
+func (h History) Fold() Payment {
+	events := h.Reports
 	slices.SortFunc(events, byTime)
-	p := describe(id, events)
+	p := describe(h.Name.ID, events)
 	rows := newLedger(events)
 	if rows.voided(p.Amount) { // What was held is given back, which some providers report as a refund too.
 		rows = slices.DeleteFunc(rows, func(row Transaction) bool { return row.Action == schema.ActionRefund })
 	}
-	captured := rows.move(schema.ActionCapture, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalCaptured })
-	refunded := rows.move(schema.ActionRefund, p.Currency, events, func(e *schema.Event) schema.Amount { return e.TotalRefunded })
+	captured := rows.move(schema.ActionCapture, p.Currency, events, func(e *Report) schema.Amount { return e.TotalCaptured })
+	refunded := rows.move(schema.ActionRefund, p.Currency, events, func(e *Report) schema.Amount { return e.TotalRefunded })
 	open, lost := rows.where(schema.ActionDispute, schema.ResultPending), rows.where(schema.ActionDispute, schema.ResultLost)
 
 	p.Captured, p.Refunded = amount(captured.value, p.Currency), amount(refunded.value, p.Currency)
@@ -49,9 +50,9 @@ func fold(id string, events []*schema.Event) Payment {
 }
 
 // describe fills in what is no sum. The events about the payment itself go before those about its refunds and disputes.
-func describe(id string, events []*schema.Event) Payment {
-	own := slices.DeleteFunc(slices.Clone(events), func(e *schema.Event) bool { return e.Subject != id && !takesMoney(e.Action) })
-	taking := slices.DeleteFunc(slices.Clone(own), func(e *schema.Event) bool { return !takesMoney(e.Action) })
+func describe(id string, events []*Report) Payment {
+	own := slices.DeleteFunc(slices.Clone(events), func(e *Report) bool { return e.Subject != id && !takesMoney(e.Action) })
+	taking := slices.DeleteFunc(slices.Clone(own), func(e *Report) bool { return !takesMoney(e.Action) })
 	p := Payment{PaymentID: id}
 	for _, e := range slices.Concat(taking, own, events) {
 		p.Provider, p.Account, p.Environment = cmp.Or(p.Provider, e.Provider), cmp.Or(p.Account, e.Account), cmp.Or(p.Environment, e.Environment)

@@ -10,10 +10,10 @@ import (
 
 // byTime is a total order of events. Where their times tie, a final result is later than
 // a pending one. Where their stages do too, so is one that undoes the other.
-func byTime(a, b *schema.Event) int {
-	final := func(e *schema.Event) bool { return e.Result != "" && e.Result != schema.ResultPending }
+func byTime(a, b *Report) int {
+	final := func(e *Report) bool { return e.Result != "" && e.Result != schema.ResultPending }
 	return cmp.Or(
-		a.Position().Time.Compare(b.Position().Time), compareBools(final(a), final(b)), cmp.Compare(stage(a), stage(b)),
+		a.Time.Compare(b.Time), compareBools(final(a), final(b)), cmp.Compare(stage(a), stage(b)),
 		compareBools(undoes(a.Result), undoes(b.Result)),
 		compareAmounts(a.TransactionAmount, b.TransactionAmount), compareAmounts(a.Amount, b.Amount), cmp.Compare(a.ID, b.ID),
 		compareBools(!a.Redacted, !b.Redacted),
@@ -21,7 +21,7 @@ func byTime(a, b *schema.Event) int {
 }
 
 // stage puts last an event that has none because it may have taken its resource back.
-func stage(e *schema.Event) int32 {
+func stage(e *Report) int32 {
 	if e.Stage == 0 && undoes(e.Result) {
 		return math.MaxInt32
 	}
@@ -45,7 +45,7 @@ func compareBools(a, b bool) int {
 type ledger []Transaction
 
 // newLedger takes events that are sorted byTime.
-func newLedger(events []*schema.Event) (rows ledger) {
+func newLedger(events []*Report) (rows ledger) {
 	type key struct {
 		action schema.Action
 		id     string
@@ -69,12 +69,12 @@ func newLedger(events []*schema.Event) (rows ledger) {
 	return rows
 }
 
-func (t *Transaction) update(e *schema.Event) {
+func (t *Transaction) update(e *Report) {
 	if t.unread = e.Result == ""; t.unread {
 		return
 	}
 	if t.Result != e.Result {
-		t.Result, t.Time, t.stateless = e.Result, e.Position().Time.UTC(), true
+		t.Result, t.Time, t.stateless = e.Result, e.Time.UTC(), true
 	}
 	t.stateless = t.stateless && e.Stateless
 	if e.TransactionAmount != "" {

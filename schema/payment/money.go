@@ -48,18 +48,18 @@ type movement struct {
 
 // move adds up an action's transactions that succeeded, and what the provider's latest total has
 // besides. That total may include transactions that were pending, or that failed afterwards.
-func (l ledger) move(action schema.Action, currency string, events []*schema.Event, total func(*schema.Event) schema.Amount) movement {
+func (l ledger) move(action schema.Action, currency string, events []*Report, total func(*Report) schema.Amount) movement {
 	succeeded := l.where(action, schema.ResultSucceeded)
 	m := movement{value: succeeded.sum(currency), happened: len(succeeded) > 0}
-	stated := slices.DeleteFunc(slices.Clone(events), func(e *schema.Event) bool { return total(e) == "" || e.Currency != currency })
+	stated := slices.DeleteFunc(slices.Clone(events), func(e *Report) bool { return total(e) == "" || e.Currency != currency })
 	if len(stated) == 0 {
 		return m
 	}
-	latest := slices.MaxFunc(stated, func(a, b *schema.Event) int {
-		return cmp.Or(a.Position().Time.Compare(b.Position().Time), compareAmounts(total(a), total(b)))
+	latest := slices.MaxFunc(stated, func(a, b *Report) int {
+		return cmp.Or(a.Time.Compare(b.Time), compareAmounts(total(a), total(b)))
 	})
 	included := slices.DeleteFunc(l.where(action), func(row Transaction) bool {
-		return row.Result == schema.ResultFailed && row.Time.Before(latest.Position().Time)
+		return row.Result == schema.ResultFailed && row.Time.Before(latest.Time)
 	})
 	rest := new(big.Rat).Sub(value(total(latest)), included.sum(currency))
 	if rest.Sign() > 0 {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/groups"
@@ -201,7 +200,7 @@ func (p *Plan) consider(record read.Record) {
 	default:
 		c := &Copy{
 			TopicPartition: original.TopicPartition, Offset: original.offset, ID: e.ID, Type: e.Type, Subject: e.Subject, Status: e.Status,
-			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, unscoped: sequence.Unscoped(&e),
+			source: source, key: e.Key(), resource: e.Resource(), stateless: e.Stateless, unscoped: e.Unscoped(),
 			position: e.Position(), reparsed: e.Reparsed, idExpires: e.IDExpires, namesake: p.byID[named{original.Topic, e.ID}],
 		}
 		p.Copies, p.byID[named{c.Topic, c.ID}] = append(p.Copies, c), c

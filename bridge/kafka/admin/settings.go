@@ -15,6 +15,7 @@ const (
 	uncleanElection = "unclean.leader.election.enable"
 	retention       = "retention.ms"
 	retentionBytes  = "retention.bytes"
+	compactionLag   = "min.compaction.lag.ms"
 )
 
 // setting is a topic setting, with the value that a new topic gets.
@@ -44,11 +45,19 @@ func topicSettings(want topics.Settings, maxRecord int) []setting {
 	settings := []setting{
 		exactly(uncleanElection, "false", "a replica that lacks acknowledged events could become leader"),
 		atLeast(minInSync, want.MinInSync, want.MinInSync, "an event could be acknowledged with too few copies"),
-		atLeast("max.message.bytes", max(maxRecord, kafkaDefault), maxRecord, "a body within limits.body could be refused"),
-		exactly("cleanup.policy", "delete", "compaction would keep only each resource's last event"),
-		{name: retentionBytes, value: "-1"},
 	}
-	declared := map[string]string{retention: strconv.FormatInt(want.Retention.Milliseconds(), 10)}
+	kept := retention
+	if want.Compacted {
+		kept, settings = compactionLag, append(settings,
+			atLeast("max.message.bytes", kafkaDefault, kafkaDefault, "the change of a payment with many events could be refused"),
+			exactly("cleanup.policy", "compact", "a payment would be forgotten once its last change had expired"))
+	} else {
+		settings = append(settings,
+			atLeast("max.message.bytes", max(maxRecord, kafkaDefault), maxRecord, "a body within limits.body could be refused"),
+			exactly("cleanup.policy", "delete", "compaction would keep only each resource's last event"),
+			setting{name: retentionBytes, value: "-1"})
+	}
+	declared := map[string]string{kept: strconv.FormatInt(want.Retention.Milliseconds(), 10)}
 	maps.Copy(declared, want.Extra)
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		i := slices.IndexFunc(settings, func(s setting) bool { return s.name == name })
@@ -62,7 +71,7 @@ func topicSettings(want topics.Settings, maxRecord int) []setting {
 
 // deletesEvents reports whether changing a setting would make Kafka delete older events.
 func deletesEvents(name, have, want string) bool {
-	limits := slices.Contains([]string{retention, retentionBytes}, name)
+	limits := slices.Contains([]string{retention, retentionBytes, compactionLag}, name)
 	return limits && number(want) >= 0 && (number(have) < 0 || number(have) > number(want))
 }
 

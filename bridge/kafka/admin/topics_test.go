@@ -38,7 +38,7 @@ func (p provisioning) plan(keys string, others ...string) *admin.Plan {
 	entries := append([]string{"{name: main, families: [quarantine], " + keys + "}"}, others...)
 	declared, err := topics.Parse([]byte("defaults: {partitions: 2}\ntopics: ["+strings.Join(entries, ",")+"]"), p.prefix, registry.BuiltIn)
 	require.NoError(p.t, err)
-	plan, err := p.Plan(p.t.Context(), declared, 700_000)
+	plan, err := p.Plan(p.t.Context(), declared.Topics, 700_000)
 	require.NoError(p.t, err)
 	return plan
 }

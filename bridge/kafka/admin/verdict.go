@@ -21,11 +21,13 @@ func (p *Plan) Missing() (names []string) {
 	return names
 }
 
-// Blocking returns the drift that keeps the bridge from publishing. That of a
-// topic with no family does not, as the bridge never writes to it.
+// Blocking returns the drift that keeps the bridge or sync from publishing. That of
+// a dead-letter topic does not, as neither writes to it.
 func (p *Plan) Blocking() []Drift {
-	routed := p.declared.Routed().Names()
-	return slices.DeleteFunc(slices.Clone(p.Drift), func(d Drift) bool { return !d.Blocks() || !slices.Contains(routed, d.Topic) })
+	return slices.DeleteFunc(slices.Clone(p.Drift), func(d Drift) bool {
+		topic := p.declared.Named(d.Topic)
+		return !d.Blocks() || len(topic.Families) == 0 && !topic.Compacted
+	})
 }
 
 // Unsafe returns an error that lists the blocking drift, if there is any.

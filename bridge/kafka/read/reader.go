@@ -97,6 +97,9 @@ type Span struct {
 	From, To int64
 }
 
+// Log names the span's partition, apart from any other that has had its name. Databases store it.
+func (s Span) Log() string { return s.TopicPartition.String() + " " + s.CommitMetadata() }
+
 // Spans returns what each partition holds from one moment until another,
 // sorted by topic and partition.
 func (r *Reader) Spans(ctx context.Context, topics []string, from, until kafka.Moment) ([]Span, error) {

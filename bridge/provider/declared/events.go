@@ -1,6 +1,7 @@
 package declared
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,6 +28,11 @@ func (c *compiler) events(d *Declaration) {
 	r.other = c.rule("event", &d.Event.Attributes, c.identity("event", d.Event.ID, rule{}))
 	for i, family := range d.Families {
 		r.rules = append(r.rules, c.row(mistake.Index("families", i), &family))
+	}
+	for _, row := range append(slices.Clip(r.rules), r.other) {
+		if slices.ContainsFunc(append(slices.Clip(row.cases), row), func(r rule) bool { return len(r.paymentID) > 0 || r.action != "" }) {
+			c.provider.PaymentFamilies = append(c.provider.PaymentFamilies, cmp.Or(row.Name, provider.FamilyOther))
+		}
 	}
 	r.digits = map[string]int{}
 	for code, digits := range d.MinorUnits {

@@ -20,7 +20,7 @@ func redacting(t *testing.T, p *provider.Provider, rules string) *bridge.Endpoin
 	file := "topics: [{name: t, families: " + p.Name + ".other, redact: " + rules + "}, {name: q, families: quarantine}]"
 	set, err := topics.Parse([]byte(file), "", []*provider.Provider{p}, endpoint)
 	require.NoError(t, err)
-	endpoint.Families, err = set.Routes(endpoint)
+	endpoint.Families, err = set.Topics.Routes(endpoint)
 	require.NoError(t, err)
 	return endpoint
 }

@@ -12,17 +12,18 @@ var retryCounter = jsonpass.Path{"retry"}
 
 // Provider describes Yuno.
 var Provider = &provider.Provider{
-	Name:           "yuno",
-	Catalog:        catalog,
-	Read:           read,
-	AppendIdentity: appendIdentity,
-	Signatures:     signatures,
-	Retries:        5*time.Minute + 50*time.Minute + (6+24+48+96)*time.Hour,
-	Families:       families,
-	Varying:        retryCounter,
-	Minimal:        minimal(),
-	Sample:         sample,
-	Scenarios:      scenarios,
+	Name:            "yuno",
+	Catalog:         catalog,
+	Read:            read,
+	AppendIdentity:  appendIdentity,
+	Signatures:      signatures,
+	Retries:         5*time.Minute + 50*time.Minute + (6+24+48+96)*time.Hour,
+	Families:        families,
+	PaymentFamilies: []string{"payment"},
+	Varying:         retryCounter,
+	Minimal:         minimal(),
+	Sample:          sample,
+	Scenarios:       scenarios,
 }
 
 // appendIdentity takes the whole body but its retry counter. Yuno's

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hookbus/hookbus/bridge/redis"
+	"github.com/hookbus/hookbus/bridge/topics"
 
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/internal/mistake"
@@ -21,7 +22,7 @@ import (
 // Level is how much a finding matters.
 type Level string
 
-// The levels. With a Failure, `serve` would not start or would not work.
+// The levels. With a Failure, `serve` or `sync` would not start or would not work.
 const (
 	Fine    Level = "ok"
 	Note    Level = "note"
@@ -51,8 +52,11 @@ func (f Findings) Failed() bool {
 // Run examines the configuration, Kafka and Redis. It changes nothing.
 func Run(ctx context.Context, s *config.Setup) (found Findings) {
 	checkEndpoints(s, &found)
-	checkKafka(ctx, s, &found)
+	plan := checkTopics(ctx, s, s.AllTopics(), &found)
 	checkRedis(ctx, s, &found)
+	if s.Config.Database.URL != "" {
+		checkSync(ctx, s, plan, &found)
+	}
 	checkPersonalData(s, &found)
 	return found
 }
@@ -94,25 +98,26 @@ func checkEndpoints(s *config.Setup, found *Findings) {
 	}
 }
 
-func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
+// checkTopics returns nil if Kafka does not answer.
+func checkTopics(ctx context.Context, s *config.Setup, declared topics.Set, found *Findings) *admin.Plan {
 	const area = "kafka"
 	cluster, err := admin.Open(s.Kafka, kafka.CommandID)
 	if err != nil {
 		found.add(Failure, area, "%v", err)
-		return
+		return nil
 	}
 	defer cluster.Close()
-	plan, err := cluster.Plan(ctx, s.Topics, s.MaxRecord())
+	plan, err := cluster.Plan(ctx, declared, s.MaxRecord())
 	if err != nil {
 		found.add(Failure, area, "%v; check kafka.brokers, kafka.tls and kafka.sasl", err)
-		return
+		return nil
 	}
-	found.add(Fine, area, "reached; %d of %d topics exist", len(plan.Actual), len(s.Topics))
+	found.add(Fine, area, "reached; %d of %d topics exist", len(plan.Actual), len(declared))
 	if s.Config.Kafka.CreateTopics {
 		if err := cluster.Rehearse(ctx, plan); err != nil {
 			found.add(Failure, area, "%v", err)
 		}
-		// serve will create these.
+		// serve or sync will create these.
 		plan.Drift = slices.DeleteFunc(plan.Drift, func(d admin.Drift) bool { return d.Action == admin.Create && d.Refusal == "" })
 	}
 	for _, drift := range plan.Blocking() {
@@ -123,12 +128,12 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 	}
 
 	var weak, brief []string
-	for _, topic := range s.Topics {
+	for _, topic := range declared {
 		actual := plan.Actual[topic.Name]
 		if plan.Brokers > 2 && (cmp.Or(actual.Replication, topic.Replication) < 3 || cmp.Or(actual.MinInSync, topic.MinInSync) < 2) {
 			weak = append(weak, topic.Name)
 		}
-		if retention := cmp.Or(actual.Retention, topic.Retention); retention > 0 && retention < s.Config.Dedupe.Window {
+		if retention := cmp.Or(actual.Retention, topic.Retention); !topic.Compacted && retention > 0 && retention < s.Config.Dedupe.Window {
 			brief = append(brief, topic.Name)
 		}
 	}
@@ -138,6 +143,7 @@ func checkKafka(ctx context.Context, s *config.Setup, found *Findings) {
 	if len(brief) > 0 {
 		found.add(Warning, area, "retention is shorter than dedupe.window, so a retry could be a duplicate of a record that is gone; raise it for %s", strings.Join(brief, ", "))
 	}
+	return plan
 }
 
 func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {

@@ -113,10 +113,12 @@ func (s *stage) createTopics(ctx context.Context, w workload) (err error) {
 	for _, provider := range w.providers() {
 		endpoints = append(endpoints, &bridge.Endpoint{Name: provider.Name, Provider: provider})
 	}
-	if s.topics, err = topics.Parse(declared, s.prefix, registry.BuiltIn, endpoints...); err != nil {
+	file, err := topics.Parse(declared, s.prefix, registry.BuiltIn, endpoints...)
+	if err != nil {
 		return err
 	}
-	s.cleanups = append(s.cleanups, func() { servers.DeleteTopics(s.kafka, s.topics.Names()...) })
+	s.topics = file.Topics
+	s.cleanups = append(s.cleanups, func() { servers.DeleteTopics(s.kafka, append(s.topics.Names(), file.Payments.Name)...) })
 	cluster, err := admin.Open(s.kafka, kafka.CommandID)
 	if err != nil {
 		return err

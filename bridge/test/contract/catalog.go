@@ -31,10 +31,11 @@ func channels() ([]channel, error) {
 	for _, p := range registry.BuiltIn {
 		endpoints = append(endpoints, &bridge.Endpoint{Name: p.Name, Provider: p})
 	}
-	declared, err := topics.Parse(hookbus.TopicsYAML, "", registry.BuiltIn, endpoints...)
+	file, err := topics.Parse(hookbus.TopicsYAML, "", registry.BuiltIn, endpoints...)
 	if err != nil {
 		return nil, err
 	}
+	declared := file.Topics
 	byTopic := map[string][]message{
 		declared.Quarantine(): {{eventType: schema.TypeQuarantined, summary: "An authentic body was not understood."}},
 	}

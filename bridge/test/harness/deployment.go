@@ -64,7 +64,7 @@ func On(t testing.TB, kafka kafka.Connection, redisURL, changes string) *Deploym
 	d.Configure(changes)
 	t.Cleanup(func() {
 		if setup, err := d.load(); err == nil {
-			servers.DeleteTopics(kafka, setup.Topics.Names()...)
+			servers.DeleteTopics(kafka, setup.AllTopics().Names()...)
 		}
 	})
 	return d

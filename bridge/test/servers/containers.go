@@ -24,10 +24,11 @@ export KAFKA_ADVERTISED_LISTENERS="CLIENT://$(cat /tmp/advertised),BROKER://loca
 exec /etc/kafka/docker/run`
 
 func startContainers(ctx context.Context) (_ *Bed, err error) {
-	var kafka, redis *testcontainers.DockerContainer
+	var kafka, redis, postgres *testcontainers.DockerContainer
 	bed := &Bed{Kind: Containers, stop: func() {
-		_ = testcontainers.TerminateContainer(kafka, testcontainers.StopTimeout(0))
-		_ = testcontainers.TerminateContainer(redis, testcontainers.StopTimeout(0))
+		for _, container := range []*testcontainers.DockerContainer{kafka, redis, postgres} {
+			_ = testcontainers.TerminateContainer(container, testcontainers.StopTimeout(0))
+		}
 	}}
 	defer func() {
 		if err != nil {
@@ -45,6 +46,20 @@ func startContainers(ctx context.Context) (_ *Bed, err error) {
 	if bed.RedisURL, err = redis.PortEndpoint(ctx, "6379/tcp", "redis"); err != nil {
 		return nil, err
 	}
+
+	postgres, err = testcontainers.Run(ctx, cmp.Or(os.Getenv("HOOKBUS_TEST_POSTGRES_IMAGE"), "postgres:17"),
+		testcontainers.WithExposedPorts("5432/tcp"),
+		testcontainers.WithEnv(map[string]string{"POSTGRES_PASSWORD": "test"}),
+		// The image first runs a server for its own set-up, which does not listen on TCP.
+		testcontainers.WithWaitStrategy(wait.ForExec([]string{"pg_isready", "--host", "127.0.0.1"})))
+	if err != nil {
+		return nil, err
+	}
+	database, err := postgres.PortEndpoint(ctx, "5432/tcp", "")
+	if err != nil {
+		return nil, err
+	}
+	bed.PostgresURL = "postgres://postgres:test@" + database + "/postgres"
 
 	kafka, err = testcontainers.Run(ctx, cmp.Or(os.Getenv("HOOKBUS_TEST_KAFKA_IMAGE"), "apache/kafka:4.1.2"),
 		testcontainers.WithExposedPorts("9092/tcp"),

@@ -2,7 +2,7 @@
 // loopback: Kafka and Redis, child processes, a relay that delays and loses
 // replies, a certificate authority and a token issuer.
 //
-// A package's tests share one Kafka and one Redis: those named in the
+// A package's tests share one Kafka, one Redis and one PostgreSQL: those named in the
 // environment, else containers when Docker is there, else embedded ones.
 package servers
 
@@ -33,13 +33,15 @@ const (
 	Embedded    = "embedded"
 )
 
-// Bed is the pair of servers that a package's tests share. Other test runs may
+// Bed is the servers that a package's tests share. Other test runs may
 // be using them too, so a test names its topics, groups and keys with Unique.
 type Bed struct {
 	Kind     string
 	Brokers  []string
 	RedisURL string
-	stop     func()
+	// PostgresURL is empty on the embedded bed.
+	PostgresURL string
+	stop        func()
 }
 
 var (
@@ -88,7 +90,7 @@ func start(ctx context.Context) (*Bed, error) {
 		if brokers == "" || redisURL == "" {
 			return nil, errors.New("set both HOOKBUS_TEST_KAFKA and HOOKBUS_TEST_REDIS")
 		}
-		return &Bed{Kind: kind, Brokers: strings.Split(brokers, ","), RedisURL: redisURL}, nil
+		return &Bed{Kind: kind, Brokers: strings.Split(brokers, ","), RedisURL: redisURL, PostgresURL: os.Getenv("HOOKBUS_TEST_POSTGRES")}, nil
 	case Containers:
 		return startContainers(ctx)
 	case Embedded:

@@ -36,9 +36,6 @@ func publishedBefore(it *Item, seen time.Time) time.Time {
 	return earlier(it.Published.Add(PublishSkew), seen)
 }
 
-// Unscoped reports whether an event is one that an earlier release published, with no scope and keyed by its subject.
-func Unscoped(e *schema.Event) bool { return e.Scope == "" && e.Subject != "" }
-
 func isNarrow(e *schema.Event) bool { return e.Resource().Scope != e.Provider }
 
 func (it *Item) isRenamed() bool { return it.Rekeyed || isNarrow(&it.Event) }
@@ -49,7 +46,7 @@ func (c *coverage) noteScope(it *Item) {
 	}
 	if it.isRenamed() {
 		c.renamed = later(c.renamed, it.Published)
-	} else if Unscoped(&it.Event) {
+	} else if it.Event.Unscoped() {
 		c.unscoped = later(c.unscoped, it.Published)
 	}
 }

@@ -1,0 +1,31 @@
+package config
+
+import (
+	"reflect"
+
+	"github.com/hookbus/hookbus/bridge/auth"
+	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+)
+
+// dropSecrets takes out of the settings what only serve and forward need, before any reference in it is followed.
+func dropSecrets(settings map[string]any) {
+	for _, section := range []string{"tls", "buffer", "forward"} {
+		delete(settings, section)
+	}
+	admin, _ := settings["admin"].(map[string]any)
+	delete(admin, "token")
+	for key := range yamlfile.Keys(reflect.TypeFor[auth.Options]()) {
+		dropFromEndpoints(settings, key)
+	}
+}
+
+func dropFromEndpoints(settings map[string]any, key string) {
+	endpoints, isList := settings["endpoints"].([]any)
+	if !isList {
+		endpoints = []any{settings["endpoints"]}
+	}
+	for _, endpoint := range endpoints {
+		keys, _ := endpoint.(map[string]any)
+		delete(keys, key)
+	}
+}
