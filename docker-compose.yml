@@ -1,4 +1,4 @@
-# hookbus on one Kafka broker and Redis, on loopback: docker compose up --wait
+# hookbus on one Kafka broker, Redis and PostgreSQL, on loopback: docker compose up --wait
 #
 # Unless the two variables are set, the secrets are the public one of
 # `hookbus dev`. Set both before letting anything else reach it.
@@ -6,7 +6,7 @@ name: hookbus
 
 services:
   hookbus:
-    build:
+    build: &build
       context: .
       args:
         GO_IMAGE: ${GO_IMAGE:-golang:1.26}
@@ -24,6 +24,19 @@ services:
     depends_on:
       kafka: {condition: service_healthy}
       redis: {condition: service_healthy}
+
+  sync:
+    build: *build
+    command: [sync]
+    environment:
+      HOOKBUS_KAFKA_BROKERS: kafka:9094
+      HOOKBUS_DATABASE_URL: postgres://hookbus:${POSTGRES_PASSWORD:-hookbus}@postgres/hookbus
+    read_only: true
+    cap_drop: [ALL]
+    restart: unless-stopped
+    depends_on:
+      hookbus: {condition: service_healthy}
+      postgres: {condition: service_healthy}
 
   kafka:
     image: ${KAFKA_IMAGE:-apache/kafka:4.1.2}
@@ -63,6 +76,20 @@ services:
       retries: 30
     restart: unless-stopped
 
+  postgres:
+    image: ${POSTGRES_IMAGE:-postgres:17}
+    environment:
+      POSTGRES_USER: hookbus
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-hookbus}
+    ports: ["127.0.0.1:5432:5432"]
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
 volumes:
   kafka:
   redis:
+  postgres:

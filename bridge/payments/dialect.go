@@ -45,7 +45,7 @@ var postgres = &dialect{
 	goose: goose.DialectPostgres,
 	marks: marks("= ANY($%d)", "{text}", `text COLLATE "C"`, "{amount}", "numeric", "{time}", "timestamptz",
 		"{serial}", "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
-	list: func(values []string) any { return values },
+	list: func(values []string) any { return append([]string{}, values...) }, // nil would be NULL, for which no index is used.
 	rows: func(width int, rows [][]string) (string, func(int) string, []any) {
 		arrays, names, parameters := make([]string, width), make([]string, width), make([]any, width)
 		for i := range width {

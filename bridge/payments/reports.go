@@ -132,7 +132,7 @@ func (s *search) follow(all []*report) {
 		s.payment(paymentID)
 		for _, object := range objects {
 			if paymentID == "" {
-				want(s.needed, object)
+				s.payment(object) // It may be a payment's own id.
 			} else {
 				want(s.owned, object)
 			}

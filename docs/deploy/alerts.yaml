@@ -142,3 +142,44 @@ groups:
         annotations:
           summary: "A reload failed, and the next restart may too."
           runbook: docs/runbook.md#hookbusreloadfailed
+
+  # Every sync process reports the figures of the whole table, so these take their max.
+  - name: hookbus-sync
+    rules:
+      - alert: HookbusSyncDown
+        expr: |
+          group by (job, namespace) (last_over_time(hookbus_sync_database_up[1d]))
+          unless (max by (job, namespace) (hookbus_sync_database_up * hookbus_sync_kafka_up) == 1)
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "No sync process is running that reaches both Kafka and the database."
+          runbook: docs/runbook.md#hookbussyncdown
+
+      - alert: HookbusSyncBehind
+        expr: |
+          max by (job, namespace) (hookbus_sync_stalled_seconds) > 60
+          or sum by (job, namespace) (min_over_time(hookbus_sync_lag[10m])) > 10000
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "The payments in the database and on the payments topic are out of date."
+          runbook: docs/runbook.md#hookbussyncbehind
+
+      - alert: HookbusSyncLeftOutRecords
+        expr: sum by (job, namespace) (increase(hookbus_sync_records_total{outcome="unusable"}[1h])) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "sync has left out records, so a payment may lack an event."
+          runbook: docs/runbook.md#hookbussyncleftoutrecords
+
+      - alert: HookbusPaymentsOverdue
+        expr: |
+          # Some payments are never completed, so it is the rise that tells of lost webhooks.
+          max by (job, namespace, provider) (hookbus_sync_overdue_payments)
+          - max by (job, namespace, provider) (hookbus_sync_overdue_payments offset 1h) >= 20
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "More and more payments at {{ $labels.provider }} stay pending."
+          runbook: docs/runbook.md#hookbuspaymentsoverdue

@@ -192,3 +192,37 @@ tests:
       - eval_time: 11m
         expr: sum by (endpoint, severity) (ALERTS{alertname="HookbusBufferUnavailable",alertstate="firing"})
         exp_samples: [{labels: '{severity="ticket"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_sync_database_up{job="one-left",instance="a"}', values: 1 0x20}
+      - {series: 'hookbus_sync_database_up{job="one-left",instance="b"}', values: 1x21}
+      - {series: 'hookbus_sync_kafka_up{job="one-left",instance="a"}', values: 1x21}
+      - {series: 'hookbus_sync_kafka_up{job="one-left",instance="b"}', values: 1x21}
+      - {series: 'hookbus_sync_database_up{job="no-database"}', values: 1 0x20}
+      - {series: 'hookbus_sync_kafka_up{job="no-database"}', values: 1x21}
+      - {series: 'hookbus_sync_database_up{job="gone"}', values: 1 stale}
+      - {series: 'hookbus_sync_kafka_up{job="gone"}', values: 1 stale}
+      - {series: 'hookbus_sync_stalled_seconds{job="stalled"}', values: 0+60x21}
+      - {series: 'hookbus_sync_lag{job="slow"}', values: 20000x21}
+      - {series: 'hookbus_sync_lag{job="burst"}', values: 0x10 90000x4 0x6}
+      - {series: 'hookbus_sync_records_total{job="junk",outcome="unusable"}', values: 0x5 1x16}
+      - {series: 'hookbus_sync_records_total{job="fine",outcome="ignored"}', values: 0+9x21}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: sum by (alertname, job) (ALERTS{alertname=~"HookbusSync.*",alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="HookbusSyncDown",job="no-database"}', value: 1}
+          - {labels: '{alertname="HookbusSyncDown",job="gone"}', value: 1}
+          - {labels: '{alertname="HookbusSyncBehind",job="stalled"}', value: 1}
+          - {labels: '{alertname="HookbusSyncBehind",job="slow"}', value: 1}
+          - {labels: '{alertname="HookbusSyncLeftOutRecords",job="junk"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_sync_overdue_payments{provider="stripe"}', values: 500x90}
+      - {series: 'hookbus_sync_overdue_payments{provider="yuno"}', values: 0+1x90}
+    promql_expr_test:
+      - eval_time: 80m
+        expr: sum by (provider) (ALERTS{alertname="HookbusPaymentsOverdue",alertstate="firing"})
+        exp_samples: [{labels: '{provider="yuno"}', value: 1}]

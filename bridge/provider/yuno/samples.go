@@ -80,6 +80,9 @@ func sampleValues(s provider.Sample) map[string]any {
 	at := s.Time.UTC().Format("2006-01-02T15:04:05.000000Z")
 	// It is the same in every attempt at one event, and differs between events.
 	transaction := uuid.NewSHA1(uuid.NameSpaceOID, []byte(s.Resource+s.Name+at)).String()
+	if action == "authorize" { // Its events report one transaction.
+		transaction = uuid.NewSHA1(uuid.NameSpaceOID, []byte(s.Resource+s.Name)).String()
+	}
 	values := map[string]any{
 		"name": s.Name, "prefix": prefix, "id": s.Resource, "time": at, "status": s.Status, "sub_status": subStatus(action, s.Status),
 		"amount": amount, "currency": currency, "captured": 0, "refunded": 0,

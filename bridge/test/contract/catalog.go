@@ -67,7 +67,8 @@ func channels() ([]channel, error) {
 	for i, topic := range declared {
 		all[i] = channel{topic, byTopic[topic.Name]}
 	}
-	return all, nil
+	changes := []message{{eventType: schema.TypePaymentChanged, summary: "A payment has a new version. Only `hookbus sync` publishes these."}}
+	return append(all, channel{file.Payments, changes}), nil
 }
 
 var unfitForKey = regexp.MustCompile(`[^\w.-]`)
@@ -85,9 +86,13 @@ func AsyncAPI() ([]byte, error) {
 			}
 			messages[unfitForKey.ReplaceAllString(name, "_")] = object{"name": name, "summary": m.summary, "payload": payload, "traits": []object{{"$ref": "#/components/messageTraits/record"}}}
 		}
+		settings := object{"cleanup.policy": []string{"delete"}, "retention.ms": c.Retention.Milliseconds()}
+		if c.Compacted {
+			settings = object{"cleanup.policy": []string{"compact"}}
+		}
 		described[c.Name] = object{"address": c.Name, "messages": messages, "bindings": object{"kafka": object{
 			"partitions": c.Partitions, "replicas": c.Replication,
-			"topicConfiguration": object{"cleanup.policy": []string{"delete"}, "retention.ms": c.Retention.Milliseconds()},
+			"topicConfiguration": settings,
 		}}}
 		operations["publish."+c.Name] = object{"action": "send", "channel": object{"$ref": "#/channels/" + c.Name}}
 	}
@@ -107,7 +112,7 @@ func AsyncAPI() ([]byte, error) {
 					"content-type": object{"const": schema.ContentType},
 					"traceparent":  object{"type": "string", "description": "W3C trace context, when the bridge is tracing."},
 				}},
-				"bindings": object{"kafka": object{"key": object{"type": "string", "description": "paymentid, or else subject, or else id; partitioned by murmur2."}}},
+				"bindings": object{"kafka": object{"key": object{"type": "string", "description": "paymentid, or else subject, or else id; for a payment's change, scope/subject. Partitioned by murmur2."}}},
 			}},
 		},
 	}), err

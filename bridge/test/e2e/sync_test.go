@@ -48,11 +48,6 @@ func awaitPayment(d *harness.Deployment, database, id, want string) (row payment
 	return row
 }
 
-func awaitMetric(r *harness.Replica, series string, want float64) {
-	r.T.Helper()
-	require.EventuallyWithT(r.T, func(t *assert.CollectT) { require.Equal(t, want, r.Metric(series)) }, harness.Patience, 5*harness.Tick, series)
-}
-
 func TestSyncKeepsTheTableAndTheTopicAndBuildsTheTableAgain(t *testing.T) {
 	t.Parallel()
 	servers.EachDatabase(t, func(t *testing.T, create func(testing.TB) string) {

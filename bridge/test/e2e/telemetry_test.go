@@ -51,6 +51,10 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 	}
 	_, metrics := r.Get("/metrics")
 	require.NotContains(t, metrics, "coined")
+	sync := r.Sync(servers.SQLite(t))
+	require.Eventually(t, func() bool { return sync.Metric(`hookbus_sync_overdue_payments{provider="yuno"}`) >= 0 }, harness.Patience, harness.Tick)
+	_, ofSync := sync.Get("/metrics")
+	metrics += ofSync
 	for _, file := range []string{"alerts.yaml", "grafana.json"} {
 		text, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "deploy", file))
 		require.NoError(t, err)
@@ -60,7 +64,7 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 	}
 	page, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "monitoring.md"))
 	require.NoError(t, err)
-	exposed := regexp.MustCompile(`# TYPE hookbus_(\w+)`).FindAllStringSubmatch(metrics, -1)
+	exposed := regexp.MustCompile(`# TYPE hookbus_(?:sync_)?(\w+)`).FindAllStringSubmatch(metrics, -1)
 	require.NotEmpty(t, exposed)
 	for _, name := range exposed {
 		require.True(t, strings.Contains(string(page), "`"+name[1]+"`"), "docs/monitoring.md lacks %s", name[1])

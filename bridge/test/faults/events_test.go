@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/provider/paylead"
 	"github.com/hookbus/hookbus/bridge/provider/yuno"
@@ -20,6 +21,7 @@ var (
 	topicsYAML = harness.FewTopics + `  - {name: expendable, families: [yuno.report], partitions: 1}
   - {name: batches, families: [gocardless.other], partitions: 2}
   - {name: dead, partitions: 1}
+payments: {partitions: 2}
 `
 	endpointsYAML = fmt.Sprintf(`endpoints: [
 		{name: yuno, provider: yuno, hmac: {secrets: %[1]q}}, {name: paylead, provider: paylead, hmac: {secrets: %[1]q}},
@@ -116,7 +118,14 @@ func (k *kind) template() []byte {
 	case k.name == "":
 		return fmt.Appendf(nil, "not JSON: RESOURCE %s", stamp(epoch))
 	}
-	return k.provider.Sample(provider.Sample{Name: k.name, Resource: "RESOURCE", Time: epoch}).Body
+	sample := provider.Sample{Name: k.name, Resource: "RESOURCE", Time: epoch}
+	if k.topic != "payment" {
+		return k.provider.Sample(sample).Body
+	}
+	sample.Status = "SUCCEEDED" // A refund is then of a part.
+	request := k.provider.Sample(sample)
+	transaction := (&bridge.Endpoint{Provider: k.provider}).Events(request)[0].TransactionID
+	return bytes.ReplaceAll(request.Body, []byte(transaction), stamp(epoch)) // Each event gets a transaction of its own.
 }
 
 // create makes up an event. Several timed ones share a resource, and all of Yuno's an idempotency key.
@@ -140,6 +149,11 @@ func (p *providers) create(r *round, k *kind, resource string) delivery {
 		e = &event{kind: k, round: r, sent: time.Now()}
 		r.events, p.bodies[sha256.Sum256(body)] = append(r.events, e), e
 		p.events++
+	}
+	if books := p.books[resource]; k.name == "payment.purchase" {
+		p.books[resource] = account{books.captures + 1, books.refunds}
+	} else if k.name == "payment.refund" {
+		p.books[resource] = account{books.captures, books.refunds + 1}
 	}
 	return delivery{k, body, []*event{e}}
 }

@@ -29,6 +29,7 @@ const (
 	onKafka
 	onRedis
 	onConsumers
+	onSync
 )
 
 type fault struct {

@@ -44,7 +44,8 @@ type providers struct {
 	// route picks a replica, or nil, and says whether it is being frozen.
 	route func() (replica *harness.Replica, frozen func() bool)
 
-	early chan struct{}
+	early  chan struct{}
+	probes atomic.Int64
 
 	// These are for emit, which one goroutine calls.
 	random   *rand.Rand
@@ -55,13 +56,14 @@ type providers struct {
 	happened      time.Time                    // of the newest event
 	bodies        map[[sha256.Size]byte]*event // every body that was sent
 	templates     map[*kind][]byte
+	books         map[string]account // Yuno's payments, by id
 	pending       sync.WaitGroup
 }
 
 func newProviders(seed uint64, route func() (*harness.Replica, func() bool)) *providers {
 	return &providers{
 		route: route, early: make(chan struct{}, maxEarly), random: rand.New(rand.NewPCG(seed, 1)),
-		bodies: map[[sha256.Size]byte]*event{}, templates: map[*kind][]byte{},
+		bodies: map[[sha256.Size]byte]*event{}, templates: map[*kind][]byte{}, books: map[string]account{},
 	}
 }
 
@@ -186,7 +188,7 @@ func (p *providers) serves(r *round, replica *harness.Replica) bool {
 	var probes sync.WaitGroup
 	var failed atomic.Bool
 	for _, k := range []*kind{&kinds[0], &kinds[2], &kinds[3]} {
-		for _, key := range probeKeys {
+		for _, key := range probeKeys(p.probes.Add(1)) {
 			probes.Go(func() {
 				d := p.create(r, k, key)
 				if p.attempt(r, d, replica, never).Status != http.StatusOK {
@@ -204,12 +206,12 @@ func (p *providers) serves(r *round, replica *harness.Replica) bool {
 	return !failed.Load()
 }
 
-// probeKeys has a key for each partition, of two and of three.
-var probeKeys = func() []string {
+// probeKeys returns a key for each partition, of two and of three. Each series has its own, so that no payment grows without end.
+func probeKeys(series int64) []string {
 	keys := make([]string, 6)
 	for i := 0; slices.Contains(keys, ""); i++ {
-		key := fmt.Sprint("probe", i)
+		key := fmt.Sprint("probe", series, "-", i)
 		keys[kafka.Partition([]byte(key), len(keys))] = key
 	}
 	return keys
-}()
+}

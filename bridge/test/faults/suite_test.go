@@ -36,7 +36,7 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 	*seed = cmp.Or(*seed, rand.Uint64N(1e6)+1)
 	t.Logf("-seed %d", *seed)
 	random, w := rand.New(rand.NewPCG(*seed, 2)), newWorld(t, *seed)
-	usable := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !regexp.MustCompile(*only).MatchString(f.name) })
+	usable := slices.DeleteFunc(slices.Concat(faults, syncFaults), func(f fault) bool { return !regexp.MustCompile(*only).MatchString(f.name) })
 
 	cold := w.play(random, []fault{{name: "cold start", strike: func(*world, *round, int) func() { time.Sleep(5 * time.Second); return nil }}})
 	rounds := []*round{w.play(random, nil)}
@@ -55,6 +55,7 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 		rounds = append(rounds, w.play(random, nil))
 	}
 
+	w.auditBooks()
 	fmt.Print(table(rounds, w.judge(append(rounds, cold)...)))
 }
 

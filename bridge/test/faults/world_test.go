@@ -32,6 +32,7 @@ type world struct {
 	t *testing.T
 	*checker
 	consumers
+	syncs
 
 	*cluster
 	redis            *servers.Sentinel
@@ -77,6 +78,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	w.awaitHealth()
 	w.startConsumers()
+	w.startSyncs()
 	t.Cleanup(func() { // This runs first, as the servers print their logs only for a test that has failed.
 		w.mu.Lock()
 		defer w.mu.Unlock()

@@ -29,6 +29,11 @@ type Relay struct {
 	stall     sync.RWMutex
 }
 
+// NewRelay relays to servers whose replies name no address, as PostgreSQL's do not.
+func NewRelay(servers ...string) (*Relay, error) {
+	return newRelay(new(Relay), servers, func(string, int) [][]byte { return nil })
+}
+
 // NewRedisRelay relays to Redis servers and sentinels, adding delay to each round
 // trip. It edits their replies, so that clients do not learn to go round it.
 func NewRedisRelay(servers []string, delay time.Duration) (*Relay, error) {

@@ -77,3 +77,29 @@ func TestNoOldStateComesUnmarkedWhenTheKeysChange(t *testing.T) {
 		require.Contains(t, d.Must("trace", fmt.Sprint("re_", i)), "refund failed")
 	}
 }
+
+func TestSyncDerivesTheMeaningOfEarlierRecordsFromTheirRedactedData(t *testing.T) {
+	old := checkOut(t, secondFormats)
+	d := harness.New(t, fmt.Sprintf("endpoints: [{name: stripe, provider: stripe, hmac: {secrets: %q}}, {name: yuno, provider: yuno, hmac: {secrets: %[1]q}}]", harness.Secret))
+	d.Write("topics.yaml", `{topics: [{name: whole, families: stripe.other, partitions: 2}, {name: q, families: quarantine, partitions: 1},
+		{name: safe, families: yuno.other, redact: {preset: minimal}, partitions: 1}]}`)
+	before := d.LaunchWith(old.hookbus)
+	require.Eventually(t, func() bool { return before.Post("stripe", "{}").Status == 200 }, harness.Patience, harness.Tick)
+	for i, object := range []string{
+		`"refund.updated","data":{"object":{"id":"re","payment_intent":"pi","status":"succeeded","amount":250,"currency":"eur"}}`,
+		`"payment_intent.succeeded","data":{"object":{"id":"pi","latest_charge":"ch","status":"succeeded","amount":1000,"amount_received":600,"currency":"eur"}}`,
+	} {
+		before.Expect(bridge.Published, "stripe", fmt.Sprintf(`{"id":"evt_%d","created":1772359200,"type":%s}`, i, object))
+	}
+	before.Expect(bridge.Published, "yuno", harness.Payment("pay"))
+
+	database := servers.Get(t).Database(t)
+	d.Sync(database)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		states := map[string]string{}
+		for key, p := range d.Payments(database) {
+			states[key] = fmt.Sprintf("%s %s %s", p.State, p.Captured, p.Refunded)
+		}
+		require.Equal(t, map[string]string{"stripe/live/pi": "partially_refunded 6.00 2.50", "yuno/live/pay": "paid 1249.90 0.00"}, states)
+	}, harness.Patience, 10*harness.Tick)
+}
