@@ -34,6 +34,10 @@ func (r *report) replaces(other *report) bool {
 // a control character, so those with one id lie between id+nameStart and id+nameEnd.
 const nameStart, nameEnd = "\t", "\n"
 
+// unowned ends the stored names of a report that has no paymentid. The reports that
+// need an object's owner are then found without going through all that give it one.
+const unowned = "?"
+
 func spell(n payment.Name) string {
 	if n.ID == "" {
 		return ""
@@ -79,6 +83,11 @@ func (s statements) writeReports(ctx context.Context, all reports) error {
 	for _, r := range all {
 		if r.changed {
 			paymentID, objects := r.names()
+			for i := range objects {
+				if paymentID == "" && objects[i] != "" {
+					objects[i] += unowned
+				}
+			}
 			rows[r.stored] = append(rows[r.stored], []string{r.ID, paymentID, objects[0], objects[1], r.text})
 		}
 	}
@@ -153,15 +162,10 @@ func take(names map[string]bool) []string {
 
 const selectReports = "SELECT id, report FROM hookbus_reports WHERE "
 
-// These tests of paymentid are written so that no planner can prefer its index to the object's.
-const withPayment, withoutPayment = " AND coalesce(paymentid, '') <> ''", " AND coalesce(paymentid, '') = ''"
-
 const selectRelated = selectReports + "id {in $1}" +
-	" UNION ALL " + selectReports + "subject {in $2}" + withPayment +
-	" UNION ALL " + selectReports + "transactionid {in $2}" + withPayment +
-	" UNION ALL " + selectReports + "paymentid {in $3}" +
-	" UNION ALL " + selectReports + "subject {in $3}" + withoutPayment +
-	" UNION ALL " + selectReports + "transactionid {in $3}" + withoutPayment
+	" UNION ALL " + selectReports + "paymentid {in $2}" +
+	" UNION ALL " + selectReports + "subject {in $3}" +
+	" UNION ALL " + selectReports + "transactionid {in $3}"
 
 // related adds the stored reports that a search leads to.
 func (s statements) related(ctx context.Context, search *search, into reports) error {
@@ -170,7 +174,11 @@ func (s statements) related(ctx context.Context, search *search, into reports) e
 		if len(ids)+len(needed)+len(owned) == 0 {
 			return nil
 		}
-		found, err := s.readReports(ctx, into, selectRelated, ids, needed, owned)
+		objects := needed
+		for _, name := range owned {
+			objects = append(objects, name+unowned)
+		}
+		found, err := s.readReports(ctx, into, selectRelated, ids, owned, objects)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	tables "github.com/hookbus/hookbus/bridge/payments"
+	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema/payment"
 )
@@ -55,7 +58,7 @@ func (b *Bench) MeasureSync(ctx context.Context, postgres string, sizes []int64,
 		}
 		defer drop()
 	}
-	l := newLoad(s, workloads[0], 64, 0)
+	l := newLoad(s, workload{bodies: distinctPayments}, 64, 0)
 	defer l.close()
 	for _, size := range sizes {
 		result, err := s.catchUp(ctx, b.Hookbus, database, l, size)
@@ -65,6 +68,16 @@ func (b *Bench) MeasureSync(ctx context.Context, postgres string, sizes []int64,
 		report(result)
 	}
 	return nil
+}
+
+// distinctPayments each have a transaction, an order and a customer of their own, as these are indexed.
+func distinctPayments() []body {
+	b := payments()[0]
+	e := (&bridge.Endpoint{Provider: b.provider}).Events(provider.Request{Body: b.text})[0]
+	for prefix, id := range map[string]string{"t": e.TransactionID, "o": e.OrderID, "c": e.CustomerID} {
+		b.text = bytes.ReplaceAll(b.text, []byte(id), []byte(prefix+mark))
+	}
+	return []body{b}
 }
 
 func (s *stage) catchUp(ctx context.Context, binary, database string, l *load, size int64) (result Syncing, err error) {

@@ -44,7 +44,7 @@ func TestOnThreeBrokers(t *testing.T) {
 		require.NoError(t, created.Errors[d.Prefix+"two"])
 		r := d.Start()
 		payout := func(partition int) string {
-			return harness.Sample(yuno.Provider, "payout.payout", probeKeys[partition])
+			return harness.Sample(yuno.Provider, "payout.payout", probeKeys(0)[partition])
 		}
 		r.Expect(bridge.Published, "yuno", payout(0))
 		r.Expect(bridge.Published, "yuno", payout(1))
