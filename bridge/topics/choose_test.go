@@ -27,7 +27,7 @@ func TestReadersChooseAmongTheTopicsThatTheClusterHas(t *testing.T) {
 		require.Equal(t, want, strings.Join(chosen, " "), given)
 	}
 	_, err = existing.Choose([]string{"other"})
-	require.ErrorContains(t, err, "could be a.webhooks.stripe.other or a.webhooks.acme.other")
+	require.ErrorContains(t, err, "could be a.webhooks.acme.other or a.webhooks.stripe.other")
 	_, err = declared.In([]string{"orders"}, registry.BuiltIn, "a.").Choose(nil)
 	require.ErrorContains(t, err, "has none of hookbus's topics")
 }

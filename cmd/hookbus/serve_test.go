@@ -42,7 +42,7 @@ func TestASentEventReachesEveryCommandThatReads(t *testing.T) {
 	group := servers.Unique()
 	flags := []string{"forward", "--group", group, "--topic", "payment", "--url", handler.URL, "--window", "0", "--session-timeout", "30 sec"}
 	fails(t, "--max-attempts needs --dead-letter-topic", append(flags, "--max-attempts", "2")...)
-	fails(t, "the bridge publishes to "+d.Prefix+"rest", append(flags, "--dead-letter-topic", "rest")...)
+	fails(t, "hookbus publishes to "+d.Prefix+"rest", append(flags, "--dead-letter-topic", "rest")...)
 	forward := start(t, flags...)
 	require.Eventually(t, func() bool { return strings.Contains(received.String(), event.ID) }, harness.Patience, harness.Tick)
 	require.Zero(t, forward.stop())

@@ -98,7 +98,7 @@ type Span struct {
 }
 
 // Log names the span's partition, apart from any other that has had its name. Databases store it.
-func (s Span) Log() string { return s.TopicPartition.String() + " " + s.CommitMetadata() }
+func (s Span) Log() string { return s.String() + " " + s.CommitMetadata() }
 
 // Spans returns what each partition holds from one moment until another,
 // sorted by topic and partition.

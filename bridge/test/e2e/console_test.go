@@ -56,7 +56,8 @@ func postUnsigned(r *harness.Replica, endpoint string, times int) {
 
 // writeEvents puts events straight into a topic, a millisecond apart, after change has seen each.
 func writeEvents(d *harness.Deployment, topic string, n int, change func(i int, e *schema.Event)) {
-	began := time.Now().Add(-time.Minute).Truncate(time.Second)
+	first, _ := firstWritten.LoadOrStore(d, time.Now().Add(-time.Minute).Truncate(time.Second))
+	began := first.(time.Time)
 	records := make([]kafkago.Message, n)
 	for i := range records {
 		at := began.Add(time.Duration(i) * time.Millisecond)
@@ -69,6 +70,9 @@ func writeEvents(d *harness.Deployment, topic string, n int, change func(i int, 
 	}
 	servers.Write(d.T, d.Kafka, d.Prefix+topic, records...)
 }
+
+// firstWritten has the time at which each deployment's events begin, so that their copies in two topics agree.
+var firstWritten sync.Map
 
 func TestTheConsoleIsOffUntilATokenIsSetAndThenNeedsIt(t *testing.T) {
 	d := deploy(t, "")

@@ -161,7 +161,7 @@ func TestForwardsOfOneGroupShareTheWorkFilterAndDeadLetter(t *testing.T) {
 	refused := func(want string, args ...string) {
 		requireFails(t, d.Run(append([]string{"forward", "--group", group, "--topic", "payment", "--url", s.URL}, args...)...), want)
 	}
-	refused("the bridge publishes to", "--dead-letter-topic", "rest")
+	refused("hookbus publishes to", "--dead-letter-topic", "rest")
 	refused("needs --dead-letter-topic", "--max-attempts", "3")
 	refused("--url: give the service's whole URL", "--url", "localhost:3000")
 }

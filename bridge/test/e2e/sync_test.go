@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -200,4 +201,19 @@ func TestTheManualsRightsAndQueriesWorkOnPostgreSQL(t *testing.T) {
 		answers = append(answers, answer)
 	}
 	require.Equal(t, []string{"(yuno,EUR,capture,2,0.30) (yuno,EUR,refund,1,0.05)", "(yuno,b,,0.15,EUR)", "(yuno,c,)"}, answers)
+}
+
+func TestDevKeepsPaymentsWithNoSetUpAndForwardsTheirChangesWhenAsked(t *testing.T) {
+	t.Parallel()
+	s, listen, admin := newService(t, func(string) int { return http.StatusOK }), servers.FreeAddress(), servers.FreeAddress()
+	dev := servers.StartProcess(t, nil, servers.Hookbus(t), "dev", "--listen", listen, "--admin-listen", admin,
+		"--kafka-listen", servers.FreeAddress(), "--data-dir", t.TempDir(), "--forward", s.URL, "--topic", "payments")
+	require.NoError(t, dev.Await(servers.Ready(admin)))
+	require.Zero(t, harness.Command(t, t.TempDir(), "send", "yuno", "--scenario", "refund", "--id", "pay-1", "--url", "http://"+listen).Code)
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		require.Regexp(c, `yuno +pay-1 +partially_refunded +1249.90 +1249.90 +624.95 +MXN`, harness.Command(t, t.TempDir(), "payments", "--admin-listen", admin).Stdout)
+		require.Contains(c, s.Finished(), "pay-1 partially_refunded")
+	}, harness.Patience, 5*harness.Tick)
+	require.NotContains(t, s.Finished(), "pay-1 SUCCEEDED")
+	require.Zero(t, dev.Stop(os.Interrupt))
 }
