@@ -6,6 +6,7 @@ package bridge
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 )
@@ -17,6 +18,9 @@ type Pipeline struct {
 	Observer  Observer
 	// Buffer is nil where there is none.
 	Buffer Buffer
+	// Mismatched, if set, sees each request whose signature matches none of the secrets.
+	// Nothing in it can be trusted, and its body is only lent.
+	Mismatched func(Request)
 
 	// Timeout is how long after its receipt a delivery stops waiting for Kafka.
 	Timeout time.Duration
@@ -38,6 +42,9 @@ func (p *Pipeline) Deliver(request Request) *Report {
 
 	payload, matched, err := p.verify(ctx, request)
 	if err != nil {
+		if rejection, ok := errors.AsType[*Rejection](err); ok && rejection.Reason == ReasonMismatch && p.Mismatched != nil {
+			p.Mismatched(request)
+		}
 		return p.Refuse(request, err)
 	}
 	report := &Report{Request: request, Authentic: true, Matched: matched, Verified: time.Now()}

@@ -59,6 +59,19 @@ type Authenticator interface {
 	Verify(ctx context.Context, request Request) (Matches, error)
 }
 
+// Reverifier is an Authenticator that can check a request's signatures later, with other secrets.
+type Reverifier interface {
+	// Signed returns the headers that Reverify needs. None is a credential.
+	Signed(header http.Header) http.Header
+	// Reverify checks a request's signatures as of its receipt, and nothing else. It fails if there are none to check.
+	Reverify(request Request) error
+	// Fingerprint is the same for two of them only if Reverify is. It is as secret as they are.
+	Fingerprint() string
+}
+
+// ReasonMismatch is that of a signature that is well-formed and timely, but matches no secret.
+const ReasonMismatch = "signature_mismatch"
+
 // Rejection is a failed authentication.
 type Rejection struct {
 	// Reason is one of a fixed set of names, so that it can label a metric.

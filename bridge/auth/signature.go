@@ -189,7 +189,7 @@ func (m *signatureMethod) any(try func(*check) error) (failure error) {
 
 const (
 	reasonMissing  = "signature_missing"
-	reasonMismatch = "signature_mismatch"
+	reasonMismatch = bridge.ReasonMismatch
 )
 
 func reasonOf(err error) string {

@@ -2,6 +2,8 @@
 // publishes them when it can. An entry is encrypted, is stored once for each
 // event id, and leaves only when Kafka has the event or an operator discards it.
 // Deployments may share a Redis: each queue is named for its Owner.
+//
+// Apart from those, it keeps the requests that a wrong secret may have rejected.
 package buffer
 
 import (
@@ -27,10 +29,11 @@ type Timeouts struct{ Kafka, Redis time.Duration }
 
 // Buffer implements bridge.Buffer. It is safe for concurrent use.
 type Buffer struct {
-	timeouts Timeouts
-	settings atomic.Pointer[Settings]
-	status   atomic.Pointer[Status]
-	location atomic.Pointer[location]
+	timeouts   Timeouts
+	settings   atomic.Pointer[Settings]
+	status     atomic.Pointer[Status]
+	location   atomic.Pointer[location]
+	rejections rejections
 
 	// moving guards changes to location, and left.
 	moving sync.Mutex
@@ -40,7 +43,7 @@ type Buffer struct {
 // New returns a buffer. It stores at once, and publishes while Run is running
 // and its owner's cluster is known.
 func New(client Client, owner Owner, timeouts Timeouts, settings *Settings) *Buffer {
-	b := &Buffer{timeouts: timeouts}
+	b := &Buffer{timeouts: timeouts, rejections: newRejections()}
 	b.Use(settings)
 	b.status.Store(settings.emptyStatus())
 	owner.Cluster = cmp.Or(owner.Cluster, unreached())

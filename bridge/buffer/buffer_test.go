@@ -144,6 +144,7 @@ func (w *world) run() (stop func()) {
 
 // Claim remembers nothing, so that a second attempt to publish shows.
 func (w *world) Claim(context.Context, bridge.Key) (bridge.Claim, error) { return nil, nil }
+func (w *world) Recovered(bridge.Result)                                 {}
 func (w *world) Drained(bridge.Result)                                   {}
 func (w *world) Polled(*Status)                                          {}
 

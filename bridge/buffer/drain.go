@@ -26,6 +26,8 @@ const (
 type Observer interface {
 	// Drained sees each attempt to publish an entry.
 	Drained(result bridge.Result)
+	// Recovered sees each attempt to publish an event that was rejected, and has proved authentic.
+	Recovered(result bridge.Result)
 	// Stuck sees an entry when it is first found that it cannot be opened.
 	Stuck(endpoint, id string, reason error)
 	// Polled sees each new status.
@@ -37,6 +39,8 @@ type Observer interface {
 func (b *Buffer) Run(ctx context.Context, pipeline *bridge.Pipeline, outage func() error, observer Observer) {
 	d := b.newDrain(pipeline, outage, observer)
 	d.running.Go(func() { d.watch(ctx) })
+	d.running.Go(func() { d.shelve(ctx) })
+	d.running.Go(func() { d.reverify(ctx) })
 	for ctx.Err() == nil {
 		d.pass(ctx, func() []Queue { return d.Status().publishable() })
 		select {
@@ -102,6 +106,7 @@ func (d *drain) watch(ctx context.Context) {
 			status = d.settings.Load().emptyStatus()
 			last := d.Status()
 			status.Error, status.Endpoints, status.Own, status.Others = err.Error(), last.Endpoints, last.Own, last.Others
+			status.Rejected = last.Rejected
 			if errors.Is(err, ErrRefused) {
 				status.refusal = err
 			}

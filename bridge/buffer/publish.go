@@ -42,4 +42,6 @@ func (t *tally) Stuck(_, _ string, reason error) {
 	t.Drained(bridge.Result{Outcome: bridge.Unavailable, Err: reason})
 }
 
+func (t *tally) Recovered(bridge.Result) {}
+
 func (t *tally) Polled(*Status) {}

@@ -21,6 +21,8 @@ type Options struct {
 	// Max bounds the memory that the buffer takes in Redis. At 0 it stores
 	// nothing, but what it already holds is still published.
 	Max yamlfile.Size `mapstructure:"max"`
+	// Rejected bounds the memory for the requests whose signatures matched no secret. At 0, none is kept.
+	Rejected yamlfile.Size `mapstructure:"rejected"`
 	// Keys encrypt the entries: the first seals, and any opens. Without them,
 	// each endpoint's own secrets do.
 	Keys []secret.Value `mapstructure:"keys"`
@@ -28,10 +30,10 @@ type Options struct {
 
 // Settings is what a reload replaces, all at once.
 type Settings struct {
-	max       int64
-	endpoints bridge.Endpoints
-	names     []string
-	keys      map[string]keyring
+	max, rejected int64
+	endpoints     bridge.Endpoints
+	names         []string
+	keys          map[string]keyring
 	// holds is what the replica registers: names, and those of the keys.
 	holds []string
 }
@@ -42,12 +44,15 @@ func (o Options) Settings(endpoints bridge.Endpoints, secrets func(endpoint stri
 	if o.Max != 0 && o.Max < minMax {
 		return nil, mistake.New("max", "must be at least 64KiB, or 0 to turn the buffer off; give it a unit, as in 256MiB")
 	}
+	if o.Rejected != 0 && o.Rejected < minMax {
+		return nil, mistake.New("rejected", "must be at least 64KiB, or 0 to keep none; give it a unit, as in 32MiB")
+	}
 	for i, key := range o.Keys {
 		if len(key) < minKey {
 			return nil, mistake.New(mistake.Index("keys", i), "must have at least %d characters; make one with `openssl rand -base64 32`", minKey)
 		}
 	}
-	s := &Settings{max: int64(o.Max), endpoints: endpoints, names: slices.Sorted(maps.Keys(endpoints)), keys: map[string]keyring{}}
+	s := &Settings{max: int64(o.Max), rejected: int64(o.Rejected), endpoints: endpoints, names: slices.Sorted(maps.Keys(endpoints)), keys: map[string]keyring{}}
 	for name, endpoint := range endpoints {
 		if endpoint.Provider == nil {
 			continue // That mistake is reported with the endpoint.

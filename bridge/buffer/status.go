@@ -20,6 +20,8 @@ type Status struct {
 	Max   int64  `json:"max_bytes"`
 	// Endpoints sums Own up for every configured endpoint, by name.
 	Endpoints []EndpointStatus `json:"endpoints"`
+	// Rejected counts the requests that are kept in case a secret is wrong.
+	Rejected int64 `json:"rejected"`
 	// Own has this deployment's queues, and Others the rest.
 	Own    []Queue `json:"-"`
 	Others []Queue `json:"others,omitempty"`
@@ -105,12 +107,13 @@ func (b *Buffer) Read(ctx context.Context) (*Status, error) { return b.read(ctx,
 func (b *Buffer) read(ctx context.Context, at *location) (*Status, error) {
 	pipeline := at.server.redis().Pipeline()
 	used, elsewhere := pipeline.HGetAll(ctx, bytesKey), pipeline.HGetAll(ctx, elsewhereKey)
+	rejected := pipeline.ZCard(ctx, at.shelf().order())
 	if _, err := pipeline.Exec(ctx); err != nil {
 		return nil, err
 	}
 	settings := b.settings.Load()
 	status := settings.emptyStatus()
-	status.presumed = !at.owner.reached()
+	status.presumed, status.Rejected = !at.owner.reached(), rejected.Val()
 	for _, field := range slices.Sorted(maps.Keys(elsewhere.Val())) {
 		status.Others = append(status.Others, b.notedQueue(at.server, field, elsewhere.Val()[field]))
 	}

@@ -107,7 +107,7 @@ func Default() *Config {
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Forward:    forward.Options{Timeout: 15 * time.Second},
 		Sync:       payments.Options{Overdue: 15 * time.Minute},
-		Buffer:     buffer.Options{Max: 256 << 20},
+		Buffer:     buffer.Options{Max: 256 << 20, Rejected: 32 << 20},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},
 		Providers:  registry.BuiltIn,

@@ -82,6 +82,7 @@ func New(ctx context.Context, setup *config.Setup, options Options) (_ *Server, 
 	}
 	s.buffer = newBuffer(setup, s.redis.Client, nil)
 	s.Pipeline.Buffer, s.checked = s.buffer, s.identify
+	s.Pipeline.Mismatched = s.buffer.KeepRejected
 	s.publisher.FailFast(c.Kafka.Timeout, s.buffer.Working)
 	s.addConsole()
 	s.receiver = receiver.New(s.Pipeline, c.Limits, setup.Receiver, s.telemetry)

@@ -55,15 +55,24 @@ type bufferObserver struct {
 
 // Drained implements buffer.Observer.
 func (o *bufferObserver) Drained(result bridge.Result) {
+	o.published(result, "buffered event", o.telemetry.drained)
+}
+
+// Recovered implements buffer.Observer.
+func (o *bufferObserver) Recovered(result bridge.Result) {
+	o.published(result, "rejected event", o.telemetry.recovered)
+}
+
+func (o *bufferObserver) published(result bridge.Result, what string, counter *prometheus.CounterVec) {
 	t, event := o.telemetry, result.Event
 	endpoint := event.Payload.Endpoint.Name
 	if result.Outcome == bridge.Unavailable {
-		o.failures.Warn("buffered event not published yet", slog.String("endpoint", endpoint), slog.String("id", event.ID), slog.Any("error", result.Err))
+		o.failures.Warn(what+" not published yet", slog.String("endpoint", endpoint), slog.String("id", event.ID), slog.Any("error", result.Err))
 		return
 	}
-	t.drained.WithLabelValues(endpoint, string(result.Outcome)).Inc()
+	counter.WithLabelValues(endpoint, string(result.Outcome)).Inc()
 	t.countPublished(endpoint, &result)
-	t.deliveries.write("buffered event published", &result)
+	t.deliveries.write(what+" published", &result)
 }
 
 // Stuck implements buffer.Observer.
@@ -93,13 +102,14 @@ func (o *bufferObserver) Polled(status *buffer.Status) {
 type bufferGauges func() *buffer.Status
 
 var (
-	bufferUp     = bufferGauge("up", "Whether Redis takes the buffer's commands. Absent while the buffer is off.")
-	bufferMax    = bufferGauge("max_bytes", "The setting buffer.max.")
-	bufferEvents = bufferGauge("events", "Events in the buffer.", "endpoint")
-	bufferBytes  = bufferGauge("bytes", "Redis's memory for them, estimated.", "endpoint")
-	bufferAge    = bufferGauge("oldest_age_seconds", "Time since the oldest was received; 0 if there is none.", "endpoint")
-	bufferStuck  = bufferGauge("stuck_events", "Events in the buffer that cannot be opened.", "endpoint")
-	bufferLeft   = bufferGauge("left_behind_events", "Buffered events that are in no running deployment's buffer.")
+	bufferUp       = bufferGauge("up", "Whether Redis takes the buffer's commands. Absent while the buffer is off.")
+	bufferMax      = bufferGauge("max_bytes", "The setting buffer.max.")
+	bufferEvents   = bufferGauge("events", "Events in the buffer.", "endpoint")
+	bufferBytes    = bufferGauge("bytes", "Redis's memory for them, estimated.", "endpoint")
+	bufferAge      = bufferGauge("oldest_age_seconds", "Time since the oldest was received; 0 if there is none.", "endpoint")
+	bufferStuck    = bufferGauge("stuck_events", "Events in the buffer that cannot be opened.", "endpoint")
+	bufferRejected = bufferGauge("rejected_requests", "Requests that are kept in case a secret is wrong.")
+	bufferLeft     = bufferGauge("left_behind_events", "Buffered events that are in no running deployment's buffer.")
 )
 
 func bufferGauge(name, help string, labels ...string) *prometheus.Desc {
@@ -108,7 +118,7 @@ func bufferGauge(name, help string, labels ...string) *prometheus.Desc {
 
 // Describe implements prometheus.Collector.
 func (bufferGauges) Describe(into chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{bufferUp, bufferMax, bufferEvents, bufferBytes, bufferAge, bufferStuck, bufferLeft} {
+	for _, desc := range []*prometheus.Desc{bufferUp, bufferMax, bufferEvents, bufferBytes, bufferAge, bufferStuck, bufferLeft, bufferRejected} {
 		into <- desc
 	}
 }
@@ -122,6 +132,7 @@ func (g bufferGauges) Collect(into chan<- prometheus.Metric) {
 	}
 	status := g()
 	set(bufferMax, float64(status.Max))
+	set(bufferRejected, float64(status.Rejected))
 	set(bufferLeft, float64(status.LeftBehind()))
 	switch {
 	case status.Enabled && status.Error == "":

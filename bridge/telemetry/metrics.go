@@ -21,7 +21,7 @@ type Metrics struct {
 	registry *prometheus.Registry
 
 	deliveries, published, failures, matches, reloads *prometheus.CounterVec
-	buffered, notBuffered, drained                    *prometheus.CounterVec
+	buffered, notBuffered, drained, recovered         *prometheus.CounterVec
 	lastEvent                                         *prometheus.GaugeVec
 	batches, age                                      *prometheus.HistogramVec
 	duration                                          prometheus.Histogram
@@ -57,6 +57,7 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 		displaced:   counter("connections_displaced_total", "Connections closed to make room for others.").WithLabelValues(),
 		buffered:    counter("buffer_stored_total", "Refused events that the buffer took, retries included.", "endpoint"),
 		notBuffered: counter("buffer_refusals_total", "Refused events that the buffer did not take.", "endpoint", "reason"),
+		recovered:   counter("buffer_recovered_total", "Events that were rejected, and proved authentic when the secrets changed.", "endpoint", "outcome"),
 		drained:     counter("buffer_drained_total", "Events that left the buffer because Kafka has them.", "endpoint", "outcome"),
 		lastEvent:   gauge("last_event_timestamp_seconds", "When the endpoint last had an authentic delivery; 0 if it has had none since the start.", "endpoint"),
 		batches:     histogram("batch_size", "Items in one round trip.", prometheus.ExponentialBuckets(1, 2, 11), "server"),

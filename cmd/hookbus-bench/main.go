@@ -77,7 +77,7 @@ func execute() error {
 	forward := &cobra.Command{Use: "forward", Short: "Time hookbus forward against a quick and a slow service", Args: cobra.NoArgs, RunE: with(f.measureForward)}
 	forward.Flags().Int64Var(&f.forwarded, "records", 50_000, "the `number` of events")
 	forward.Flags().DurationSliceVar(&f.delays, "delays", []time.Duration{0, 20 * time.Millisecond}, "how long the service takes, in each run")
-	root.AddCommand(readers, forward, limits, f.overload(with), f.outage(with), f.sync(with), soak)
+	root.AddCommand(readers, forward, limits, f.overload(with), f.outage(with), f.sync(with), f.rejected(with), soak)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -142,6 +142,9 @@ func (c *cli) summarise(s *selection) {
 	if !s.status.Enabled {
 		c.say("The buffer is off, as buffer.max is 0.")
 	}
+	if s.status.Rejected > 0 {
+		c.say("Rejected requests that are kept in case a secret is wrong: %s.", humanize.Comma(s.status.Rejected))
+	}
 	if stuck > 0 {
 		c.say("Add --stuck to see why events are stuck.")
 	}

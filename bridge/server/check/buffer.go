@@ -40,7 +40,7 @@ func checkBuffer(ctx context.Context, s *config.Setup, health redis.Health, foun
 	if health.Evicts != "" {
 		found.add(Warning, area, "Redis may evict buffered events, or evict other keys to make room for them; set maxmemory-policy noeviction")
 	}
-	if health.Free != nil && *health.Free < int64(size)-bytes {
+	if health.Free != nil && *health.Free < int64(size+s.Config.Buffer.Rejected)-bytes {
 		found.add(Warning, area, "Redis has %s left under maxmemory, so it would be full before the buffer is; raise maxmemory or lower buffer.max", humanize.IBytes(uint64(max(*health.Free, 0))))
 	}
 	for _, q := range status.Others {

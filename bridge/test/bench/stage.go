@@ -193,6 +193,9 @@ func (s *stage) configure(server string, w workload) (err error) {
 	if w.bufferMax != "" {
 		config["buffer"] = object{"max": w.bufferMax}
 	}
+	if w.keepsNoRejected {
+		config["buffer"] = object{"rejected": "0"}
+	}
 	signing := auth.Options{HMAC: &auth.HMAC{Secrets: []secret.Value{sharedSecret}}}
 	if w.wrongSecret {
 		signing.HMAC.Secrets[0] += "!"

@@ -40,6 +40,8 @@ type workload struct {
 	delay time.Duration
 	// bufferMax, if set, is the buffer's size, and brings in a relay that can stall Kafka.
 	bufferMax string
+	// keepsNoRejected turns the keeping of rejected requests off.
+	keepsNoRejected bool
 }
 
 var workloads = []workload{
