@@ -31,6 +31,8 @@ type Loader struct {
 	Flags map[string]*pflag.Flag
 	// Reader leaves out the secrets with which the bridge takes webhooks, so that their variables and files need not exist.
 	Reader bool
+	// Forwards keeps those of forward for a Reader.
+	Forwards bool
 
 	// seen has the digest of each file that the last Load read, or tried to.
 	seen map[string][sha256.Size]byte
@@ -61,7 +63,7 @@ func (l *Loader) Load() (*Config, error) {
 
 	config := Default()
 	if config.Reader = l.Reader; l.Reader {
-		dropSecrets(settings)
+		l.dropSecrets(settings)
 	}
 	mistakes = mistake.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
 	config.Database = config.Database.From(l.relative)

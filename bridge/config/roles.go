@@ -7,10 +7,12 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
-// dropSecrets takes out of the settings what only serve and forward need, before any reference in it is followed.
-func dropSecrets(settings map[string]any) {
-	for _, section := range []string{"tls", "buffer", "forward"} {
-		delete(settings, section)
+// dropSecrets takes out of the settings what a Reader does not need, before any reference in it is followed.
+func (l *Loader) dropSecrets(settings map[string]any) {
+	delete(settings, "tls")
+	delete(settings, "buffer")
+	if !l.Forwards {
+		delete(settings, "forward")
 	}
 	admin, _ := settings["admin"].(map[string]any)
 	delete(admin, "token")

@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -58,7 +59,9 @@ type written struct {
 	sink     Sink
 	advanced chan struct{}
 
-	mu              sync.Mutex
+	mu sync.Mutex
+	// start is where reading began. The others are zero until something is written, as there is nothing to commit.
+	start           int64
 	stored, flushed sequence.Progress
 }
 
@@ -74,6 +77,19 @@ func (w *written) position() sequence.Progress {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.stored
+}
+
+// next returns the offset below which the sink should have every record.
+func (w *written) next() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return cmp.Or(w.stored.Offset, w.start)
+}
+
+func (w *written) startAt(offset int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.start = offset
 }
 
 func (w *written) moveTo(stored sequence.Progress) {
@@ -101,7 +117,7 @@ func (p *partition) span() read.Span {
 func (p *partition) gather(records []*kgo.Record) {
 	last := records[len(records)-1]
 	batch := Batch{Span: p.span(), into: p.written, epoch: last.LeaderEpoch}
-	batch.From, batch.To = p.written.position().Offset, last.Offset+1
+	batch.From, batch.To = p.written.next(), last.Offset+1
 	for _, record := range records {
 		if !record.Attrs.IsControl() {
 			batch.Records = append(batch.Records, read.NewRecord(record))
@@ -141,15 +157,12 @@ func (s *session) rewind(ctx context.Context, starts map[string]map[int32]kgo.Of
 		if !assigned {
 			continue
 		}
-		committed, has := start.EpochOffset(), stored[p.span().Log()]
-		switch {
-		case committed.Offset > has:
+		committed, has := start.EpochOffset().Offset, stored[p.span().Log()]
+		p.written.startAt(max(min(committed, has), 0))
+		if committed > has {
 			s.Logger.Warn("the database lacks records that were committed; reading them again", "partition", p.id.String(), "offset", has)
 			p.gauge.startAt(has)
-			p.written.moveTo(sequence.Progress{Offset: has, Epoch: -1})
 			starts[p.id.Topic][int32(p.id.Partition)] = kgo.NewOffset().At(has)
-		case committed.Offset > 0:
-			p.written.moveTo(sequence.Progress{Offset: committed.Offset, Epoch: committed.Epoch})
 		}
 	}
 	return nil
@@ -159,7 +172,7 @@ func (s *session) rewind(ctx context.Context, starts map[string]map[int32]kgo.Of
 func (s *session) auditSink(ctx context.Context) error {
 	given := map[string]int64{}
 	for _, p := range s.Monitor.assigned() {
-		given[p.span().Log()] = p.written.position().Offset
+		given[p.span().Log()] = p.written.next()
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()

@@ -13,7 +13,7 @@ import (
 
 // Query says which payments to find. Each field that is set narrows it.
 type Query struct {
-	// ID is that of a payment, an order, a customer, or any transaction or other object of a payment.
+	// ID is a payment's key, or the id of a payment, an order, a customer, or any transaction or other object of a payment.
 	ID        string
 	States    []string
 	Providers []string
@@ -43,7 +43,7 @@ func (d *Database) Find(ctx context.Context, q Query, visit func(*payment.Change
 	} else if version == 0 {
 		return errors.New(d.Name + " has no tables yet; `hookbus sync` creates them")
 	}
-	if !fit(slices.Concat([]string{q.ID}, q.States, q.Providers)...) {
+	if !fit(slices.Concat(strings.SplitN(q.ID, "/", 3), q.States, q.Providers)...) {
 		return nil // The database would refuse such a text, and no row has it.
 	}
 	return d.read(ctx, func(ctx context.Context, tx statements) error { return tx.find(ctx, q, visit) })
@@ -114,7 +114,7 @@ func (s statements) conditions(ctx context.Context, q Query) (from string, param
 			return "", nil, err
 		}
 		// With a LIMIT of its own, the other conditions and the order cannot lead the planner to their indexes.
-		from, parameters = "(SELECT * FROM payments WHERE paymentid = $1 OR orderid = $1 OR customerid = $1 OR key {in $2} LIMIT 2000000000) AS named", []any{q.ID, owners}
+		from, parameters = "(SELECT * FROM payments WHERE paymentid = $1 OR orderid = $1 OR customerid = $1 OR key = $1 OR key {in $2} LIMIT 2000000000) AS named", []any{q.ID, owners}
 	}
 	oneOf("provider", q.Providers)
 	if oneOf("state", q.States); len(q.States) == 0 {

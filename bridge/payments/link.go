@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -31,13 +30,13 @@ type link struct {
 	conn *sql.Conn
 	// epoch is that of hookbus_topic when the tables were last found to have all that the topic has.
 	epoch string
-	// published is the id of the last entry that it took from the outbox.
+	// published is that of hookbus_topic when it was last read. It goes back only if the tables do.
 	published int64
 }
 
 func newLink() *link { return &link{turn: semaphore.NewWeighted(1)} }
 
-var errNewEpoch = errors.New("the tables were emptied, or the payments topic was replaced")
+var errUnreviewed = errors.New("the tables have lost data, or the payments topic was replaced")
 
 // use runs work in its turn, on tables that have all that the topic has. After an error, the next use connects afresh.
 func (w *writer) use(ctx context.Context, l *link, work func() error) (err error) {
@@ -107,13 +106,19 @@ func (s statements) take(ctx context.Context, lock lock) error {
 // write is transact, for a step that relies on the last review.
 func (w *writer) write(ctx context.Context, l *link, lock lock, work step) error {
 	return w.transact(ctx, l, func(ctx context.Context, tx statements) error {
-		epoch, err := tx.texts(ctx, "SELECT epoch FROM hookbus_topic")
-		if err == nil && !slices.Equal(epoch, []string{l.epoch}) {
-			err = errNewEpoch
+		var epoch string
+		var published int64
+		err := tx.query(ctx, func(row []string) error {
+			parse(row, &epoch, &published)
+			return nil
+		}, "SELECT epoch, published FROM hookbus_topic")
+		if err == nil && (epoch != l.epoch || published < l.published) {
+			err = errUnreviewed
 		}
 		if err != nil {
 			return err
 		}
+		l.published = published
 		return work(ctx, tx)
 	}, lock)
 }

@@ -15,7 +15,8 @@ const (
 // publishSome moves the oldest entries of the outbox to the topic. It reports whether more may be waiting.
 func (w *writer) publishSome(ctx context.Context, l *link) (more bool, err error) {
 	var entries []entry
-	last, joined := l.published, true
+	var last int64
+	joined := true
 	err = w.write(ctx, l, publishLock, func(ctx context.Context, tx statements) error {
 		size := 0
 		// Ids rise in the order of commits, as the fold lock is held. Starting from the last skips the index's dead entries.
@@ -36,12 +37,15 @@ func (w *writer) publishSome(ctx context.Context, l *link) (more bool, err error
 		if joined, err = tx.advance(ctx, landed); err != nil {
 			return err
 		}
+		if err := tx.exec(ctx, "UPDATE hookbus_topic SET published = $1", last); err != nil {
+			return err
+		}
 		return tx.exec(ctx, "DELETE FROM hookbus_outbox WHERE id > $1 AND id <= $2", l.published, last)
 	})
 	if err != nil {
 		return false, err
 	}
-	l.published = last
+	l.published = max(l.published, last)
 	w.counts.published.Add(int64(len(entries)))
 	if !joined { // The topic has records that nobody has accounted for.
 		err = w.review(ctx, l)

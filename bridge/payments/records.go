@@ -1,6 +1,7 @@
 package payments
 
 import (
+	"errors"
 	"fmt"
 	"path"
 
@@ -27,6 +28,9 @@ func (p Parser) report(record read.Record) (*report, error) {
 	// A copy that was parsed again may say that its event was no payment's after all.
 	if err != nil || event.PaymentID == "" && event.Action == "" && event.Reparsed.IsZero() {
 		return nil, err
+	}
+	if event.PaymentID == "" && event.Subject == "" && event.TransactionID == "" && event.Reparsed.IsZero() {
+		return nil, errors.New("it has an action, but names no payment or transaction")
 	}
 	r := payment.NewReport(&event)
 	if err := checkReport(&r); err != nil {

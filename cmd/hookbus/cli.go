@@ -49,7 +49,7 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 			flags[override.key] = flag
 		}
 	}
-	return &config.Loader{File: c.file, Flags: flags, Reader: cmd.Annotations[needsNoSecrets] != ""}
+	return &config.Loader{File: c.file, Flags: flags, Reader: cmd.Annotations[needsNoSecrets] != "", Forwards: cmd.Name() == "forward"}
 }
 
 // needsNoSecrets is the annotation of a command that works without those of the endpoints.

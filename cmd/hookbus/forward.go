@@ -30,8 +30,9 @@ func (c *cli) forward() *cobra.Command {
 		Short: "Post a topic's events to a service, each resource's in order",
 		Long: "Posts each event to a service as a CloudEvent, each resource's events in order.\n" +
 			"A 2xx finishes the event; anything else is retried. HOOKBUS_FORWARD_SECRETS signs the requests.",
-		Example: "  hookbus forward --group orders --topic yuno.payment --url http://localhost:3000/events",
-		Args:    cobra.NoArgs,
+		Example:     "  hookbus forward --group orders --topic yuno.payment --url http://localhost:3000/events",
+		Args:        cobra.NoArgs,
+		Annotations: withoutSecrets,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.Group, "group", "", "the consumer `group`; a new one starts from the oldest event")

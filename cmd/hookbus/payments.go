@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func (c *cli) payments() *cobra.Command {
 				return errors.New("the ID is empty; give one, or leave it out")
 			}
 		}
-		if query.Limit < 0 {
+		if cmd.Flags().Changed("limit") && query.Limit < 1 {
 			return errors.New("--limit must be at least 1")
 		}
 		if olderThan > 0 {
@@ -52,6 +53,11 @@ func (c *cli) payments() *cobra.Command {
 		}
 		if err := query.Normalize(); err != nil {
 			return fmt.Errorf("--state: %w", err)
+		}
+		for _, name := range query.Providers {
+			if _, err := setup.Providers.Named(name); err != nil { // It may be one that is declared elsewhere.
+				c.tell("--provider: %v", err)
+			}
 		}
 		options := setup.Config.Database
 		if options.URL == "" {
@@ -82,6 +88,8 @@ func (c *cli) printPayments(ctx context.Context, database *payments.Database, qu
 	switch {
 	case err != nil:
 		return err
+	case found == 0 && query.ID != "" && (query.States != nil || query.Providers != nil || !query.Before.IsZero()):
+		return fmt.Errorf("no payment matches both %q and the filters", query.ID)
 	case found == 0 && query.ID != "":
 		return fmt.Errorf("no payment matches %q; `hookbus trace --all` looks in Kafka", query.ID)
 	case c.json:
@@ -92,7 +100,7 @@ func (c *cli) printPayments(ctx context.Context, database *payments.Database, qu
 	default:
 		var rows [][]any
 		for _, p := range listed[:min(found, limit)] {
-			rows = append(rows, []any{p.Updated.Format(clock), p.Provider, p.PaymentID, p.State, p.Amount, p.Captured, p.Refunded, p.Currency, p.OrderID, paymentNotes(p)})
+			rows = append(rows, []any{p.Updated.Format(clock), p.Provider, p.PaymentID, p.State, p.Amount, p.Captured, p.Refunded, p.Currency, p.OrderID, paymentNotes(p, listed)})
 		}
 		if c.table("UPDATED|PROVIDER|PAYMENT|STATE|AMOUNT|CAPTURED|REFUNDED|CURRENCY|ORDER|", rows); found > limit {
 			c.tell("these are the newest %d; raise --limit, or use --json for all", limit)
@@ -117,8 +125,11 @@ func (c *cli) printPayment(p *payment.Change) {
 	}
 }
 
-func paymentNotes(p *payment.Change) string {
+func paymentNotes(p *payment.Change, listed []*payment.Change) string {
 	var notes []string
+	if slices.ContainsFunc(listed, func(other *payment.Change) bool { return other != p && other.PaymentID == p.PaymentID }) {
+		notes = append(notes, strings.TrimSpace(p.Account+" "+p.Key))
+	}
 	if p.Environment == schema.EnvironmentSandbox {
 		notes = append(notes, "sandbox")
 	}

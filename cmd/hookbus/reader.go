@@ -15,6 +15,7 @@ import (
 
 // kafkaReader is kafkaClient, for a command that reads topics or offsets.
 func (c *cli) kafkaReader(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup, reader *read.Reader) error) *cobra.Command {
+	cmd.Annotations = withoutSecrets
 	return c.kafkaClient(cmd, func(cmd *cobra.Command, args []string, setup *config.Setup) error {
 		reader, err := read.Open(setup.Kafka, kafka.CommandID)
 		if err != nil {

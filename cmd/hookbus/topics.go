@@ -34,14 +34,14 @@ func (c *cli) topics() *cobra.Command {
 	}
 
 	plan := c.kafkaClient(
-		&cobra.Command{Use: "plan", Short: "Show how the cluster differs from topics.yaml", Args: cobra.NoArgs},
+		&cobra.Command{Use: "plan", Short: "Show how the cluster differs from topics.yaml", Args: cobra.NoArgs, Annotations: withoutSecrets},
 		withPlan(func(_ *cobra.Command, _ *admin.Cluster, plan *admin.Plan) error {
 			forbidden := slices.DeleteFunc(slices.Clone(plan.Drift), func(d admin.Drift) bool { return d.Action != admin.Grant })
 			return errors.Join(c.report(plan, func() { c.printPlan(plan) }), admin.Join(forbidden))
 		}))
 
 	apply := c.kafkaClient(
-		&cobra.Command{Use: "apply", Short: "Create the missing topics and correct the others' settings", Args: cobra.NoArgs},
+		&cobra.Command{Use: "apply", Short: "Create the missing topics and correct the others' settings", Args: cobra.NoArgs, Annotations: withoutSecrets},
 		withPlan(func(cmd *cobra.Command, cluster *admin.Cluster, plan *admin.Plan) error {
 			actions := []admin.Action{admin.Create, admin.Alter}
 			if addPartitions {

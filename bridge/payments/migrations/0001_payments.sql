@@ -65,11 +65,12 @@ CREATE TABLE hookbus_resend (key {text} PRIMARY KEY);
 -- For each partition, the offset below which the tables have all that it holds.
 CREATE TABLE hookbus_offsets (log {text} PRIMARY KEY, next bigint NOT NULL);
 
--- One row: the payments topic that the tables agree with.
+-- One row: the payments topic that the tables agree with, and the id of the last entry that left the outbox for it.
 CREATE TABLE hookbus_topic (
     name         {text} NOT NULL,
     cluster      {text} NOT NULL,
     id           {text} NOT NULL,
     epoch        {text} NOT NULL,
+    published    bigint NOT NULL DEFAULT 0,
     resend_after {text}
 );

@@ -217,3 +217,32 @@ func TestDevKeepsPaymentsWithNoSetUpAndForwardsTheirChangesWhenAsked(t *testing.
 	require.NotContains(t, s.Finished(), "pay-1 SUCCEEDED")
 	require.Zero(t, dev.Stop(os.Interrupt))
 }
+
+func TestSyncPublishesEveryChangeAfterABackupIsRestoredUnderItsConnections(t *testing.T) {
+	t.Parallel()
+	d, database := harness.New(t, "{}"), servers.Get(t).Postgres(t)
+	r := d.Start()
+	d.Sync(database)
+	transact(r, "first", "PURCHASE", "SUCCEEDED", "100", time.Hour)
+	awaitPayment(d, database, "first", "paid 100.00 0.00")
+	backup, restore := "BEGIN ISOLATION LEVEL REPEATABLE READ;", "SELECT setval('hookbus_outbox_id_seq', 1);"
+	for _, table := range strings.Fields("hookbus_topic hookbus_offsets hookbus_outbox hookbus_reports payments transactions") {
+		backup += fmt.Sprintf("CREATE TABLE old_%s AS TABLE %[1]s;", table)
+		restore += fmt.Sprintf("DELETE FROM %s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE old_%[1]s;", table)
+	}
+	require.NoError(t, servers.Exec(t.Context(), database, backup+"COMMIT"))
+	for _, id := range []string{"second", "third"} {
+		transact(r, id, "PURCHASE", "SUCCEEDED", "100", time.Hour)
+		awaitPayment(d, database, id, "paid 100.00 0.00")
+	}
+
+	require.NoError(t, servers.Exec(t.Context(), database, restore))
+	transact(r, "second", "REFUND", "SUCCEEDED", "30", 0)
+	awaitPayment(d, database, "second", "partially_refunded 100.00 30.00")
+	require.Len(t, d.Changes()["yuno/live/second"], 2, "no version may be made from the tables as they fell back")
+
+	defer d.Configure("{}")
+	d.Configure("endpoints: [{name: yuno, provider: yuno, hmac: {secrets: '${NOT_SET}'}}]")
+	require.Contains(t, d.Must("lag"), "hookbus-sync")
+	require.Contains(t, d.Must("payments", "yuno/live/third", "--database", database), "third is paid")
+}
