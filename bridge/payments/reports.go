@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -204,5 +203,3 @@ func (all reports) bound(history *payment.History) (cut []*payment.Report, full 
 	}
 	return nil, false
 }
-
-func sortedKeys[V any](all map[string]V) []string { return slices.Sorted(maps.Keys(all)) }

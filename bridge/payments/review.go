@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/history"
@@ -157,7 +159,8 @@ func (o owner) admits(other owner) error {
 // absorb brings the tables up to some records of the topic, which are in the order of their offsets. It folds
 // no payment anew, as more records may follow, but notes those that have to be published again.
 func (w *writer) absorb(ctx context.Context, tx statements, records []read.Record) error {
-	changes, search := map[string][]published{}, newSearch()
+	changes := map[string][]published{}
+	var ids []string
 	for _, record := range records {
 		change, err := decode(record)
 		if err != nil {
@@ -168,18 +171,18 @@ func (w *writer) absorb(ctx context.Context, tx statements, records []read.Recor
 			changes[string(record.Key)] = append(changes[string(record.Key)], change)
 		}
 		for _, r := range change.reports {
-			search.ids = append(search.ids, r.ID)
+			ids = append(ids, r.ID)
 		}
 	}
 	if len(changes) == 0 {
 		return nil
 	}
-	rows, err := tx.readRows(ctx, sortedKeys(changes))
+	rows, err := tx.readRows(ctx, slices.Collect(maps.Keys(changes)))
 	if err != nil {
 		return err
 	}
 	known := reports{}
-	if _, err := tx.readReports(ctx, known, selectReports+"id {in $1}", search.ids); err != nil {
+	if _, err := tx.readReports(ctx, known, selectReports+"id {in $1}", ids); err != nil {
 		return err
 	}
 	var changed []*row

@@ -63,6 +63,11 @@ func (w *writer) Offsets(ctx context.Context) (map[string]int64, error) {
 	return w.offsets(ctx)
 }
 
+// fold runs a step that changes payments, in its turn and under the fold lock.
+func (w *writer) fold(ctx context.Context, work step) error {
+	return w.use(ctx, w.folding, func() error { return w.write(ctx, w.folding, foldLock, work) })
+}
+
 // Write implements consumer.Sink.
 func (w *writer) Write(ctx context.Context, batches []consumer.Batch) error {
 	type failure struct {
@@ -84,16 +89,14 @@ func (w *writer) Write(ctx context.Context, batches []consumer.Batch) error {
 		}
 	}
 	var excess []*payment.Report
-	err := w.use(ctx, w.folding, func() error {
-		return w.write(ctx, w.folding, foldLock, func(ctx context.Context, tx statements) (err error) {
-			if len(incoming) > 0 {
-				if excess, err = tx.settle(ctx, incoming, nil); err != nil {
-					return err
-				}
+	err := w.fold(ctx, func(ctx context.Context, tx statements) (err error) {
+		if len(incoming) > 0 {
+			if excess, err = tx.settle(ctx, incoming, nil); err != nil {
+				return err
 			}
-			_, err = tx.advance(ctx, spans)
-			return err
-		})
+		}
+		_, err = tx.advance(ctx, spans)
+		return err
 	})
 	if err != nil {
 		return err
@@ -148,11 +151,9 @@ func (w *writer) Flush(ctx context.Context) (err error) {
 func (w *writer) tend(ctx context.Context) error {
 	err := w.use(ctx, w.publishing, func() error { return w.review(ctx, w.publishing) })
 	for more := true; more && err == nil; {
-		err = w.use(ctx, w.folding, func() error {
-			return w.write(ctx, w.folding, foldLock, func(ctx context.Context, tx statements) (err error) {
-				more, err = tx.resendSome(ctx)
-				return err
-			})
+		err = w.fold(ctx, func(ctx context.Context, tx statements) (err error) {
+			more, err = tx.resendSome(ctx)
+			return err
 		})
 		if w.unflushed.Store(true); err == nil {
 			err = w.Flush(ctx)
