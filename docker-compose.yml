@@ -9,7 +9,7 @@ services:
     build: &build
       context: .
       args:
-        GO_IMAGE: ${GO_IMAGE:-golang:1.26}
+        GO_IMAGE: ${GO_IMAGE:-golang:1.27}
     environment:
       HOOKBUS_KAFKA_BROKERS: kafka:9094
       HOOKBUS_REDIS_URL: redis://redis:6379

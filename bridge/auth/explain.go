@@ -2,13 +2,12 @@ package auth
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/hookbus/hookbus/bridge/internal/secret"
 )

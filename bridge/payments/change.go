@@ -3,10 +3,9 @@ package payments
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"

@@ -1,10 +1,10 @@
 package payments
 
 import (
+	"encoding/json/v2"
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/pressly/goose/v3"
 )
 

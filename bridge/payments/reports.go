@@ -3,10 +3,9 @@ package payments
 import (
 	"cmp"
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/hookbus/hookbus/schema/payment"
 )

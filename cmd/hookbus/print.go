@@ -2,6 +2,9 @@ package main
 
 import (
 	"cmp"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"strconv"
@@ -11,9 +14,6 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"

@@ -1,6 +1,6 @@
 package jsonpass
 
-import "github.com/go-json-experiment/json/jsontext"
+import "encoding/json/jsontext"
 
 // AppendCanonical appends the one spelling shared by all values that are equal
 // as JSON: no white space, members sorted by the bytes of their names, strings

@@ -2,9 +2,8 @@ package jsonpass
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"iter"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Value is a place in a Document. The zero Value is an absent one, on which

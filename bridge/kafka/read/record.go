@@ -2,13 +2,13 @@ package read
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"maps"
 	"math/big"
@@ -15,13 +16,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/internal/mistake"
-
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
+	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/provider"
 	"github.com/hookbus/hookbus/schema"
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
+	"encoding/json/jsontext"
 	"maps"
 	"math/big"
 	"regexp"
@@ -11,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"github.com/hookbus/hookbus/bridge/provider"
