@@ -1,7 +1,12 @@
 package bridge
 
 import (
+	"cmp"
+	"path"
+	"slices"
+
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -21,6 +26,8 @@ type Endpoint struct {
 	Environment schema.Environment
 	// AutomaticCapture is set where every authorization is a sale, at a provider with SilentCapture.
 	AutomaticCapture bool
+	// API is nil unless this process may ask the provider.
+	API *api.Client
 	// MaxBody is the most that a compressed body may inflate to.
 	MaxBody int
 	// Families has the topics that list each family. Routes chooses among them.
@@ -29,3 +36,30 @@ type Endpoint struct {
 
 // Source returns the source attribute of the endpoint's events.
 func (e *Endpoint) Source() string { return "/" + e.Provider.Name + "/" + e.Name }
+
+// In returns the endpoint as it is for a resource whose environment may be known.
+func (e *Endpoint) In(environment schema.Environment) *Endpoint {
+	in := *e
+	in.Environment = cmp.Or(environment, e.Environment)
+	return &in
+}
+
+// Of returns the endpoint whose events have a source, or nil.
+func (all Endpoints) Of(source string) *Endpoint {
+	if endpoint := all[path.Base(source)]; endpoint != nil && endpoint.Source() == source {
+		return endpoint
+	}
+	return nil
+}
+
+// Topics lists those that get the endpoint's events, but for the quarantine.
+func (e *Endpoint) Topics() (topics []string) {
+	for family, routes := range e.Families {
+		for _, route := range routes {
+			if family != provider.FamilyQuarantine {
+				topics = append(topics, route.Topic)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(topics)))
+}

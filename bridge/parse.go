@@ -110,6 +110,10 @@ func recognise(events []Event, payload Payload, doc *jsonpass.Document) ([]Event
 	}
 	events = finish(events, draft, payload)
 	event := &events[len(events)-1]
+	if payload.Arrival == Fetched {
+		event.asFetched()
+		draft.Event = event.Event
+	}
 	for i, route := range event.Routes {
 		if route.Redact == nil {
 			continue
@@ -147,6 +151,9 @@ func finish(events []Event, d *provider.Draft, payload Payload) []Event {
 	d.Source, d.Provider, d.RecordedTime = endpoint.Source(), endpoint.Provider.Name, payload.Received
 	d.TimeSource, d.Dedupe = schema.TimeFromPayload, schema.DedupeFirst
 	d.Environment = cmp.Or(d.Environment, endpoint.Environment)
+	if payload.Arrival != Delivered {
+		d.Origin = schema.OriginAPI
+	}
 	if d.Subject != "" || d.PaymentID != "" {
 		d.Scope = d.UniqueIn.Of(&d.Event)
 	}

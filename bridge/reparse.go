@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/hookbus/hookbus/bridge/provider"
@@ -14,11 +13,13 @@ import (
 // Payload returns what an envelope was made from, for the endpoint that received it to parse again.
 // It is not verified again: only authentic bodies reach a topic.
 func (all Endpoints) Payload(e *schema.Event) (Payload, error) {
-	endpoint := all[path.Base(e.Source)]
-	if endpoint == nil || endpoint.Source() != e.Source {
+	endpoint := all.Of(e.Source)
+	if endpoint == nil {
 		return Payload{}, fmt.Errorf("its endpoint, %s, is not in the configuration", e.Source)
 	}
-	return Payload{Endpoint: endpoint, Body: slices.Concat(e.Data, e.DataBase64), Kept: provider.Kept(e.Headers), Received: e.RecordedTime}, nil
+	return Payload{
+		Endpoint: endpoint, Body: slices.Concat(e.Data, e.DataBase64), Kept: provider.Kept(e.Headers), Received: e.RecordedTime, Arrival: arrivalOf(e),
+	}, nil
 }
 
 // Reparse returns the envelope that its endpoint would now make of an event's data. It is still the same event.
@@ -27,11 +28,14 @@ func (all Endpoints) Reparse(old *schema.Event) (schema.Event, error) {
 	if err != nil {
 		return schema.Event{}, err
 	}
-	events := Parse(payload)
-	if len(events) != 1 || events[0].Type == schema.TypeQuarantined {
+	if old.Fetched() { // It may have its environment from the events that came before it.
+		payload.Endpoint = payload.Endpoint.In(old.Environment)
+	}
+	parsed, err := parseOne(payload)
+	if err != nil {
 		return schema.Event{}, errors.New("its provider's declaration no longer reads it as one event")
 	}
-	e := events[0].Event
+	e := parsed.Event
 	e.ID, e.IDExpires, e.Dedupe, e.Redacted = old.ID, old.IDExpires, old.Dedupe, old.Redacted
 	if !old.Redacted {
 		return e, nil

@@ -37,6 +37,8 @@ type Payload struct {
 	// Name is set on a stored payload, which may be parsed more than once. Events
 	// with no identity of their own derive their ids from it, instead of at random.
 	Name string
+	// Arrival is Delivered unless the payload is from the provider's API.
+	Arrival Arrival
 }
 
 // Verify authenticates a request. The error is a *Rejection if the request is not

@@ -60,6 +60,12 @@ const (
 	EnvironmentSandbox Environment = "sandbox"
 )
 
+// Origin says how an event came, where it was not as a webhook.
+type Origin string
+
+// OriginAPI marks an event that `hookbus sync` or `backfill` got from the provider's API.
+const OriginAPI Origin = "api"
+
 // Event is one webhook in its envelope. An attribute that the payload does not
 // provide has its zero value and is absent from the JSON.
 //
@@ -89,6 +95,8 @@ type Event struct {
 	Provider string `json:"provider" required:"true"`
 	// Family is the group of events that share a topic. A family that hookbus does not know is "other".
 	Family string `json:"family" required:"true"`
+	// Origin is api on an event that was listed or fetched from the provider's API. A webhook has none.
+	Origin Origin `json:"origin" enum:"api"`
 	// Environment is the provider's system that sent the event: by the payload's own marker, else by the endpoint's setting.
 	Environment Environment `json:"environment" enum:"live sandbox"`
 
@@ -169,4 +177,12 @@ func (e *Event) Key() string {
 // event's IDExpires. It is unless one was received after the other's id had expired.
 func (e *Event) IsCopy(idExpires time.Time) bool {
 	return e.IDExpires.IsZero() || e.IDExpires.Sub(idExpires).Abs() <= e.IDExpires.Sub(e.RecordedTime)
+}
+
+// FetchedType returns the type of a fetched state in one of a provider's families.
+func FetchedType(provider, family string) string { return provider + "." + family + ".fetched" }
+
+// Fetched reports whether the event is a state that was fetched, and not one that the provider would have sent.
+func (e *Event) Fetched() bool {
+	return e.Origin == OriginAPI && e.Type == FetchedType(e.Provider, e.Family)
 }

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/internal/apiclient"
@@ -20,10 +17,8 @@ import (
 // fetch, or is another provider's.
 var ErrNoRefetch = errors.New("the event has nothing to re-fetch")
 
-// StatusError is an answer other than 200 that was final, or the last of those that were not.
-type StatusError struct{ Status int }
-
-func (e *StatusError) Error() string { return "the provider's API answered " + strconv.Itoa(e.Status) }
+// StatusError is an answer other than success that was final, or the last of those that were not. Its Status is the HTTP status.
+type StatusError = apiclient.StatusError
 
 // Refetcher gets a resource's current state from its provider, which both ask
 // for before money moves. Credentials go to the configured host only: an event
@@ -61,14 +56,8 @@ func NewPayleadRefetcher(template string, header http.Header) (*Refetcher, error
 		return nil, fmt.Errorf("consumer: the URL to re-fetch from: %w", err)
 	}
 	return &Refetcher{provider: "paylead", client: client, request: func(e *schema.Event) (apiclient.Request, error) {
-		var pairs []string
-		for mark, value := range map[string]string{"{id}": e.Subject, "{consumer}": e.ConsumerID} {
-			if value == "" && strings.Contains(template, mark) {
-				return apiclient.Request{}, fmt.Errorf("it has no value for %s", mark)
-			}
-			pairs = append(pairs, mark, strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
-		}
-		return apiclient.Request{Method: http.MethodGet, URL: strings.NewReplacer(pairs...).Replace(template)}, nil
+		address, err := apiclient.Fill(template, map[string]string{"{id}": e.Subject, "{consumer}": e.ConsumerID})
+		return apiclient.Request{Method: http.MethodGet, URL: address}, err
 	}}, nil
 }
 
@@ -83,14 +72,12 @@ func (r *Refetcher) Fetch(ctx context.Context, event schema.Event) ([]byte, erro
 	}
 	client := r.client
 	client.Transport, client.Attempts, client.Backoff = r.Transport, cmp.Or(r.MaxAttempts, 5), cmp.Or(r.Backoff, 500*time.Millisecond)
-	switch answer, err := client.Do(ctx, request); {
-	case errors.Is(err, apiclient.ErrElsewhere):
-		return nil, fmt.Errorf("%s: %w: %w", event.Type, ErrNoRefetch, err)
-	case err != nil:
-		return nil, err
-	case answer.Status != http.StatusOK:
-		return nil, &StatusError{answer.Status}
-	default:
-		return answer.Body, nil
+	answer, err := client.Read(ctx, request)
+	if errors.Is(err, apiclient.ErrElsewhere) {
+		err = fmt.Errorf("%s: %w: %w", event.Type, ErrNoRefetch, err)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return answer.Body, nil
 }

@@ -23,3 +23,13 @@ func (p *Provider) Paths(eventTypes []EventType, v1 bool) []jsonpass.Path {
 	}
 	return paths
 }
+
+// MinimalFilter returns a filter that keeps what the redaction preset does.
+func (p *Provider) MinimalFilter() *jsonpass.Filter {
+	filter := new(jsonpass.Filter)
+	filter.KeepMarked()
+	for _, path := range p.Minimal {
+		filter.KeepScalar(path)
+	}
+	return filter
+}

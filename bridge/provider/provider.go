@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -67,6 +68,9 @@ type Provider struct {
 	Minimal []jsonpass.Path
 	// Marked has, as a topic's redaction would spell them, the paths at which Read may mark a value.
 	Marked []jsonpass.Path
+
+	// API is nil where there is none to ask.
+	API *api.API
 
 	// Catalog lists the events of which there are samples.
 	Catalog []EventType

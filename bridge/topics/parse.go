@@ -124,7 +124,7 @@ func (f *file) prepareFamilies(topic *Topic) error {
 	case quarantine && topic.Redact != nil:
 		return mistake.New("redact", "the quarantine cannot be redacted, as its bodies are not understood; restrict who may read it")
 	}
-	_, err := topic.Redact.filter(nil)
+	_, err := topic.Redact.filter(new(provider.Provider))
 	err = mistake.Then(err, topic.checkPaths(f.providers))
 	return errors.Join(f.prepareEndpoints(topic), prepareTypes(topic), err)
 }

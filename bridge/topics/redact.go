@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/mistake"
+	"github.com/hookbus/hookbus/bridge/provider"
 )
 
 // Redact says what a topic's copies of a payload hold.
@@ -24,24 +25,18 @@ type Redact struct {
 // any personal data that nobody thought to drop.
 func (r *Redact) Allowlist() bool { return r != nil && (r.Preset != "" || len(r.Keep) > 0) }
 
-// filter compiles the rules, given the paths of a provider's preset.
-func (r *Redact) filter(minimal []jsonpass.Path) (*jsonpass.Filter, error) {
+// filter compiles the rules for a provider's payloads.
+func (r *Redact) filter(p *provider.Provider) (*jsonpass.Filter, error) {
+	filter := new(jsonpass.Filter)
 	switch {
 	case r == nil:
 		return nil, nil
 	case r.Preset == "" && r.Keep != nil && len(r.Keep) == 0, r.Preset == "" && len(r.Keep)+len(r.Drop) == 0:
 		return nil, mistake.New("redact", "set preset: minimal, or list paths under keep or drop")
-	case r.Preset == "":
-		minimal = nil
-	case !strings.EqualFold(r.Preset, "minimal"):
+	case strings.EqualFold(r.Preset, "minimal"):
+		filter = p.MinimalFilter()
+	case r.Preset != "":
 		return nil, mistake.New("redact.preset", "unknown preset %q; use minimal", r.Preset)
-	}
-	filter := new(jsonpass.Filter)
-	if r.Preset != "" {
-		filter.KeepMarked()
-	}
-	for _, path := range minimal {
-		filter.KeepScalar(path)
 	}
 	return filter, cmp.Or(addPaths("redact.keep", r.Keep, filter.Keep), addPaths("redact.drop", r.Drop, filter.Drop))
 }

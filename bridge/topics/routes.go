@@ -21,7 +21,7 @@ func (s Set) Routes(endpoint *bridge.Endpoint) (map[string][]bridge.Route, error
 			if !topic.takesFrom(endpoint) {
 				continue
 			}
-			filter, err := topic.Redact.filter(p.Minimal)
+			filter, err := topic.Redact.filter(p)
 			if err != nil {
 				return nil, err
 			}

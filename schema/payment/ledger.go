@@ -2,6 +2,7 @@ package payment
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -11,7 +12,6 @@ import (
 // byTime is a total order of events. Where their times tie, a final result is later than
 // a pending one. Where their stages do too, so is one that undoes the other.
 func byTime(a, b *Report) int {
-	final := func(e *Report) bool { return e.Result != "" && e.Result != schema.ResultPending }
 	return cmp.Or(
 		a.Time.Compare(b.Time), compareBools(final(a), final(b)), cmp.Compare(stage(a), stage(b)),
 		compareBools(undoes(a.Result), undoes(b.Result)),
@@ -19,6 +19,8 @@ func byTime(a, b *Report) int {
 		compareBools(!a.Redacted, !b.Redacted),
 	)
 }
+
+func final(e *Report) bool { return e.Result != "" && e.Result != schema.ResultPending }
 
 // stage puts last an event that has none because it may have taken its resource back.
 func stage(e *Report) int32 {
@@ -44,22 +46,24 @@ func compareBools(a, b bool) int {
 // ledger is a payment's transactions.
 type ledger []Transaction
 
+// rowKey is what all reports of one transaction share.
+type rowKey struct {
+	action schema.Action
+	id     string
+}
+
 // newLedger takes events that are sorted byTime.
 func newLedger(events []*Report) (rows ledger) {
-	type key struct {
-		action schema.Action
-		id     string
-	}
-	places, named := map[key]int{}, map[schema.Action]bool{}
+	places, named := map[rowKey]int{}, map[schema.Action]bool{}
 	for _, e := range events {
-		place, known := places[key{e.Action, e.TransactionID}]
+		place, known := places[rowKey{e.Action, e.TransactionID}]
 		switch {
 		case known:
 			rows[place].update(e)
 		case e.Action != "" && e.Result != "":
 			row := Transaction{Action: e.Action, ID: e.TransactionID}
 			row.update(e)
-			places[key{e.Action, e.TransactionID}], rows = len(rows), append(rows, row)
+			places[rowKey{e.Action, e.TransactionID}], rows = len(rows), append(rows, row)
 			named[e.Action] = named[e.Action] || e.TransactionID != ""
 		}
 	}
@@ -88,3 +92,24 @@ func (l ledger) where(action schema.Action, results ...schema.Result) ledger {
 		return row.Action != action || len(results) > 0 && !slices.Contains(results, row.Result)
 	})
 }
+
+// Tied reports whether a transaction's last reports have final results that differ, and nothing
+// says which came later. Fold then takes the one that undoes the other, which may be wrong.
+func (h History) Tied() bool {
+	if len(h.Reports) < 2 {
+		return false
+	}
+	last, tied := map[rowKey]*Report{}, map[rowKey]bool{}
+	for _, e := range slices.SortedFunc(slices.Values(h.Reports), byTime) {
+		if !final(e) {
+			continue
+		}
+		key := rowKey{e.Action, e.TransactionID}
+		before := last[key]
+		unordered := before != nil && before.position().Compare(e.position()) == schema.OrderUnknown
+		last[key], tied[key] = e, unordered && (tied[key] || before.Result != e.Result)
+	}
+	return slices.Contains(slices.Collect(maps.Values(tied)), true)
+}
+
+func (r *Report) position() schema.Position { return schema.Position{Time: r.Time, Stage: r.Stage} }

@@ -81,6 +81,9 @@ func (c *compiler) compile(d *Declaration) {
 	}
 	c.events(d)
 	c.sharedKey(d)
+	if d.API != nil {
+		p.API = c.api(d.API)
+	}
 	for i, text := range d.Minimal {
 		c.keep(c.path(fmt.Sprintf("minimal[%d]", i), text))
 	}

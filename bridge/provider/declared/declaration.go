@@ -39,6 +39,8 @@ type Declaration struct {
 	Reply string `mapstructure:"reply"`
 	// Handshake is a request that is answered, not published.
 	Handshake *Handshake `mapstructure:"handshake"`
+	// API is how to ask the sender for what its webhooks missed.
+	API *API `mapstructure:"api"`
 	// Samples is example requests, one for each event that hookbus send should offer.
 	Samples []Sample `mapstructure:"samples"`
 	// Scenarios is a resource's life by name, as four or more samples in order, for hookbus send --scenario. In their bodies, $id stands for its id.
@@ -187,6 +189,75 @@ type Handshake struct {
 	Type string `mapstructure:"type" required:"true"`
 	// Echo is the path of the text to answer with.
 	Echo string `mapstructure:"echo" required:"true"`
+}
+
+// API is how to ask a sender.
+type API struct {
+	// URL is what the paths follow.
+	URL string `mapstructure:"url" required:"true"`
+	// SandboxURL is that of an endpoint whose environment is sandbox, if it differs.
+	SandboxURL string `mapstructure:"sandbox_url"`
+	// Headers is what goes with every request. {key} and {secret} stand for the endpoint's, and {basic} for both as Basic authentication has them.
+	Headers map[string]string `mapstructure:"headers" required:"true"`
+	// AccountHeader is the header that names the account of a payment that has one.
+	AccountHeader string `mapstructure:"account_header"`
+	// Check is the path of a GET with which to try the key.
+	Check string `mapstructure:"check" required:"true"`
+	// Hints is the types whose subject is fetched at once, if they come without an amount.
+	Hints []string `mapstructure:"hints"`
+	// List is the request for the events in a range of time. One that has no {since} must give the newest first.
+	List *Request `mapstructure:"list"`
+	// Fetch is the requests that give a payment and its transactions. All that suit its id are made.
+	Fetch []Fetch `mapstructure:"fetch"`
+	// Body is a webhook's JSON with a fetched object in it. In it, "$object", "$type", "$time" and "$account" stand for those, and "$.a.path" for a value of the object.
+	Body string `mapstructure:"body"`
+}
+
+// Request is a call to the API, with all its pages.
+type Request struct {
+	// Path is the path and query. A fetch has {id}. A list may have {since} and {until}, or {since_unix} and {until_unix}.
+	Path string `mapstructure:"path" required:"true"`
+	// Post is the JSON of a search that is made by POST. It may have the same marks.
+	Post string `mapstructure:"post"`
+	// Each is where the answer has its object, or with [] its list of them. By default it is the whole answer.
+	Each string `mapstructure:"each"`
+	// Optional is true if the answer leaves an empty list out. Otherwise one without its list is an error.
+	Optional bool `mapstructure:"optional"`
+	// Next is how to get the next page.
+	Next *Next `mapstructure:"next"`
+}
+
+// Next is how a list is paged.
+type Next struct {
+	// Parameter is the query parameter, or the member of the POST, that takes the cursor.
+	Parameter string `mapstructure:"parameter" required:"true"`
+	// Cursor is its path in the answer. The last page has none.
+	Cursor string `mapstructure:"cursor"`
+	// Last is its path in the page's last object, in place of cursor.
+	Last string `mapstructure:"last"`
+	// More is the path of the value that is true while another page follows. Give it with last.
+	More string `mapstructure:"more"`
+}
+
+// Fetch is a request for some of a payment's objects.
+type Fetch struct {
+	// For is the ids that it suits, such as pi_*. By default it suits all.
+	For []string `mapstructure:"for"`
+	// IDs is the path of a list of ids in the first object that was fetched. The request is then made for each of them.
+	IDs     string `mapstructure:"ids"`
+	Request `mapstructure:",squash"`
+	// As is the webhooks that report an object's state. Each that matches gives an event.
+	As []As `mapstructure:"as" required:"true"`
+	// Body is for these objects, in place of api.body.
+	Body string `mapstructure:"body"`
+}
+
+// As is a type of webhook that a fetched object is read as.
+type As struct {
+	// When is a condition on the object.
+	When string `mapstructure:"when"`
+	// Type is the event's name, in which {a.path} stands for a value of the object.
+	Type string `mapstructure:"type" required:"true"`
 }
 
 // Sample is an example request.

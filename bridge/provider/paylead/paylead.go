@@ -9,6 +9,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/internal/signature"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 )
 
 // Provider describes Paylead.
@@ -21,6 +22,7 @@ var Provider = &provider.Provider{
 	Retries:        (2 + 4 + 8 + 16 + 32) * time.Minute,
 	Families:       families,
 	Minimal:        jsonpass.Paths("event_type", "resource_id", "consumer_id", "user_id"),
+	API:            &api.API{Connect: connect, Fetch: fetch, Hints: []string{"*"}, Resources: true},
 	Sample:         sample,
 	Scenarios:      scenarios,
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/internal/jsonpass"
 	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 )
 
 var retryCounter = jsonpass.Path{"retry"}
@@ -22,6 +23,7 @@ var Provider = &provider.Provider{
 	PaymentFamilies: []string{"payment"},
 	Varying:         retryCounter,
 	Minimal:         minimal(),
+	API:             &api.API{Connect: connect, Check: check, Fetch: fetch, Changes: changes, Resources: true},
 	Sample:          sample,
 	Scenarios:       scenarios,
 }

@@ -1,4 +1,4 @@
-# Events come in batches, and name their resource without describing it. None has an amount.
+# Events come in batches, and name their resource without describing it. None has an amount, but a fetched one has its resource.
 name: gocardless
 retries: 7d
 each: "events[]"
@@ -21,6 +21,10 @@ families:
     paymentid: links.payment
     transactionid: links.payment
     subscriptionid: links.subscription
+    amount: resource.amount
+    transactionamount: resource.amount
+    currency: resource.currency
+    units: minor
     cases:
       - {types: ["*_settled", "*_fee_*"], stateless: true, transactionid: []} # These are lines of a payout.
       - {types: [payments.cancelled], action: cancellation, result: succeeded}
@@ -37,6 +41,9 @@ families:
     subject: links.refund
     paymentid: links.payment
     transactionid: links.refund
+    transactionamount: resource.amount
+    currency: resource.currency
+    units: minor
     action: refund
     results: {pending: created, succeeded: paid, failed: [failed, funds_returned]}
     cases: [{types: ["*_settled"], stateless: true, action: none}]
@@ -56,6 +63,39 @@ families:
       - {types: [payer_authorisations.*], subject: links.payer_authorisation}
       - {types: [payment_account_transactions.*], subject: links.payment_account_transaction}
       - {types: [scheme_identifiers.*], subject: links.scheme_identifier}
+api:
+  url: https://api.gocardless.com
+  sandbox_url: https://api-sandbox.gocardless.com
+  headers: {Authorization: "Bearer {key}", GoCardless-Version: "2015-07-06"}
+  check: /events?limit=1
+  hints: [refunds.*]
+  list:
+    path: /events?limit=500&created_at[gte]={since}&created_at[lte]={until}
+    each: events[]
+    next: &next {parameter: after, cursor: meta.cursors.after}
+  fetch:
+    - for: PM*
+      path: /payments/{id}
+      each: payments
+      as:
+        - {when: 'status startsWith "pending"', type: created}
+        - {when: 'status == "charged_back"', type: confirmed}
+        - {when: '!(status startsWith "pending")', type: "{status}"}
+      body: >-
+        {"created_at":"$time","resource_type":"payments","action":"$type","links":{"payment":"$.id","organisation":"$account"},"resource":"$object"}
+    - &refunds
+      for: PM*
+      path: /refunds?limit=500&payment={id}
+      each: refunds[]
+      next: *next
+      as:
+        - {when: 'status in ["created", "pending_submission", "submitted"]', type: created}
+        - {when: 'status in ["cancelled", "bounced"]', type: failed}
+        - {when: 'status in ["paid", "funds_returned"]', type: "{status}"}
+      body: >-
+        {"created_at":"$time","resource_type":"refunds","action":"$type",
+        "links":{"refund":"$.id","payment":"$.links.payment","organisation":"$account"},"resource":"$object"}
+    - {<<: *refunds, for: RF*, path: "/refunds/{id}", each: refunds}
 samples:
   - summary: A payment was collected.
     body: |

@@ -57,6 +57,19 @@ families:
       - {types: [chargeback.reversed], action: dispute, result: won}
   - {name: payment, types: [dispute.*], paymentid: _embedded.*.paymentId}
   - {name: payment, types: [payment*, sales-invoice.*]}
+api:
+  url: https://api.mollie.com
+  headers: {Authorization: "Bearer {key}"}
+  check: /v2/payments?limit=1
+  hints: [payment.*]
+  body: '{"resource":"event","type":"$type","entityId":"$.id","createdAt":"$time","_embedded":{"entity":"$object"}}'
+  fetch:
+    - {path: "/v2/payments/{id}", as: [{type: "payment.{status}"}]}
+    - {path: "/v2/payments/{id}/captures?limit=250", each: "_embedded.captures[]", as: [{when: 'status != "pending"', type: "capture.{status}"}]}
+    - {path: "/v2/payments/{id}/refunds?limit=250", each: "_embedded.refunds[]", as: [{type: "refund.{status}"}]}
+    - path: /v2/payments/{id}/chargebacks?limit=250
+      each: _embedded.chargebacks[]
+      as: [{when: "reversedAt == null", type: chargeback.received}, {when: "reversedAt != null", type: chargeback.reversed}]
 samples:
   - summary: A payment link was paid.
     body: |

@@ -56,6 +56,26 @@ families:
       - {<<: *dispute, when: 'data.action == "chargeback_warning"', results: {pending: [pending_approval, approved], won: reversed}}
       - {<<: *dispute, when: 'data.action startsWith "chargeback" && data.action endsWith "_reverse"', results: {won: approved}}
   - {name: subscription, types: [subscription.*], transactionid: data.transaction_id}
+api:
+  url: https://api.paddle.com
+  sandbox_url: https://sandbox-api.paddle.com
+  headers: {Authorization: "Bearer {key}", Paddle-Version: "1"}
+  check: /events?per_page=1
+  list:
+    path: /events?per_page=200&order_by=id[DESC]
+    each: data[]
+    next: {parameter: after, last: event_id, more: meta.pagination.has_more}
+  body: '{"event_type":"$type","occurred_at":"$time","data":"$object"}'
+  fetch:
+    - path: /transactions/{id}
+      each: data
+      as:
+        - {when: 'status != "ready" || payments[0].status != "error"', type: transaction.updated}
+        - {when: 'status == "ready" && payments[0].status == "error"', type: transaction.payment_failed}
+    - path: /adjustments?per_page=50&order_by=id[ASC]&transaction_id={id} # The steps of a dispute must come in order.
+      each: data[]
+      next: {parameter: after, last: id, more: meta.pagination.has_more}
+      as: [{type: adjustment.updated}]
 samples:
   - summary: A transaction was paid and processed.
     body: |

@@ -92,6 +92,21 @@ families:
       - {types: [payment.captured], action: capture, result: succeeded, totalcaptured: payload.payment.entity.amount}
       - {types: [payment.failed], action: capture, result: failed}
   - {name: payout, types: [payout.*, payout_link.*, settlement.*, transfer.*, transaction.*]}
+api:
+  url: https://api.razorpay.com
+  headers: {Authorization: "Basic {basic}"}
+  check: /v1/payments?count=1
+  fetch: # Disputes cannot be looked up by their payment.
+    - path: /v1/payments/{id}
+      as:
+        - {when: 'status != "refunded"', type: "payment.{status}"}
+        - {when: 'status == "refunded" && captured', type: payment.captured}
+        - {when: 'status == "refunded" && !captured', type: payment.authorized}
+      body: '{"entity":"event","account_id":"$account","event":"$type","created_at":"$time","payload":{"payment":{"entity":"$object"}}}'
+    - path: /v1/payments/{id}/refunds?count=100
+      each: items[]
+      as: [{when: 'status == "pending"', type: refund.created}, {when: 'status != "pending"', type: "refund.{status}"}]
+      body: '{"entity":"event","account_id":"$account","event":"$type","created_at":"$time","payload":{"refund":{"entity":"$object"}}}'
 samples:
   - summary: A payment was captured.
     headers: {X-Razorpay-Event-Id: e1}

@@ -9,7 +9,7 @@ event:
   type: type
   subject: data.id
   scope: provider
-  time: created_at
+  time: [created_at, "{created_at}Z"] # The published example of a listed event has no zone.
   status: [data.object.*.status, data.object.*.state]
   stage: data.object.*.version
   amount: data.object.*.amount_money.amount
@@ -49,6 +49,27 @@ families:
   - {name: payment, types: [payout.*]}
   - {name: order, types: [order.*], orderid: data.id}
   - {name: order, types: [invoice.*, subscription.*], orderid: data.object.invoice.order_id}
+api:
+  url: https://connect.squareup.com
+  sandbox_url: https://connect.squareupsandbox.com
+  headers: {Authorization: "Bearer {key}", Square-Version: "2026-12-16"}
+  check: /v2/payments?limit=1
+  list:
+    path: /v2/events
+    post: '{"limit": 100, "query": {"filter": {"created_at": {"start_at": "{since}", "end_at": "{until}"}}}}'
+    each: events[]
+    optional: true
+    next: {parameter: cursor, cursor: cursor}
+  fetch: # Disputes cannot be looked up by their payment, so only the list finds them.
+    - path: /v2/payments/{id}
+      each: payment
+      as: [{type: payment.updated}]
+      body: '{"merchant_id":"$account","type":"$type","created_at":"$time","data":{"type":"payment","id":"$.id","object":{"payment":"$object"}}}'
+    - ids: refund_ids
+      path: /v2/refunds/{id}
+      each: refund
+      as: [{type: refund.updated}]
+      body: '{"merchant_id":"$account","type":"$type","created_at":"$time","data":{"type":"refund","id":"$.id","object":{"refund":"$object"}}}'
 samples:
   - summary: A payment changed.
     headers: {Square-Environment: Sandbox}

@@ -132,6 +132,45 @@ families:
   - {name: payment, types: [setup_intent.*], scope: provider}
   - {name: billing, types: [customer.subscription.*, subscription_schedule.*, invoice.*, credit_note.*], scope: provider}
   - {name: payout, types: [payout.*, transfer.*, topup.*], scope: provider}
+api:
+  url: https://api.stripe.com
+  headers: {Authorization: "Bearer {key}", Stripe-Version: 2025-09-30.clover}
+  account_header: Stripe-Account
+  check: /v1/events?limit=1
+  hints: [v1.payment_intent.*, v1.charge.*, v1.refund.*, v1.checkout.session.*]
+  list:
+    path: /v1/events?limit=100&created[gte]={since_unix}&created[lte]={until_unix}
+    each: data[]
+    next: &next {parameter: starting_after, last: id, more: has_more}
+  body: '{"type":"$type","created":"$time","livemode":"$.livemode","account":"$account","data":{"object":"$object"}}'
+  fetch:
+    - for: pi_*
+      path: /v1/payment_intents/{id}
+      as:
+        - {when: 'status in ["succeeded", "canceled", "processing", "requires_action"]', type: "payment_intent.{status}"}
+        - {when: 'status == "requires_capture"', type: payment_intent.amount_capturable_updated}
+        - {when: 'status == "requires_payment_method" && last_payment_error.type != null', type: payment_intent.payment_failed}
+        - {when: 'status in ["requires_payment_method", "requires_confirmation"] && last_payment_error.type == null', type: payment_intent.created}
+    - for: pi_* # The intent tells only of its latest attempt.
+      path: /v1/charges?limit=100&payment_intent={id}
+      each: data[]
+      next: *next
+      as: [{when: 'status == "failed"', type: charge.failed}]
+    - {for: pi_*, path: "/v1/refunds?limit=100&payment_intent={id}", each: "data[]", next: *next, as: &refund [{type: refund.updated}]}
+    - {for: pi_*, path: "/v1/disputes?limit=100&payment_intent={id}", each: "data[]", next: *next, as: &dispute [{type: charge.dispute.updated}]}
+    - for: &charges [ch_*, py_*]
+      path: /v1/charges/{id}
+      as:
+        - {when: 'status != "succeeded" || captured || !refunded', type: "charge.{status}"}
+        - {when: 'status == "succeeded" && !captured && refunded', type: charge.refunded}
+    - {for: *charges, path: "/v1/refunds?limit=100&charge={id}", each: "data[]", next: *next, as: *refund}
+    - {for: *charges, path: "/v1/disputes?limit=100&charge={id}", each: "data[]", next: *next, as: *dispute}
+    - {for: [re_*, pyr_*], path: "/v1/refunds/{id}", as: *refund}
+    - for: cs_*
+      path: /v1/checkout/sessions/{id}
+      as:
+        - {when: 'status == "complete"', type: checkout.session.completed}
+        - {when: 'status == "expired"', type: checkout.session.expired}
 samples:
   - summary: A payment succeeded.
     body: |

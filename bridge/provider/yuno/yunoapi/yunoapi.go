@@ -23,14 +23,26 @@ type Client struct {
 	Base string
 }
 
-// New returns a client of a host, which is sandbox, us, eu or a URL.
+// Base returns the URL of a host, which is sandbox, us, eu or a URL.
+func Base(host string) string {
+	return cmp.Or(hosts[strings.ToLower(host)], strings.TrimSuffix(strings.TrimSuffix(host, "/"), "/v1"))
+}
+
+// Header returns the headers with an account's keys.
+func Header(publicKey, privateKey string) http.Header {
+	return http.Header{"Public-Api-Key": {publicKey}, "Private-Secret-Key": {privateKey}}
+}
+
+// OrganizationHeader goes with every request about a report.
+const OrganizationHeader = "X-Organization-Code"
+
+// New returns a client of a host.
 func New(host, publicKey, privateKey string) (Client, error) {
-	base := cmp.Or(hosts[strings.ToLower(host)], strings.TrimSuffix(strings.TrimSuffix(host, "/"), "/v1"))
-	client, err := apiclient.New(base, http.Header{"Public-Api-Key": {publicKey}, "Private-Secret-Key": {privateKey}})
+	client, err := apiclient.New(Base(host), Header(publicKey, privateKey))
 	if err != nil {
 		return Client{}, fmt.Errorf("use sandbox, us, eu or an https URL, not %q", host)
 	}
-	return Client{client, base}, nil
+	return Client{client, Base(host)}, nil
 }
 
 // Refetch returns the request for the current state of an event's resource.
@@ -48,7 +60,7 @@ func (c Client) Refetch(event *schema.Event) (apiclient.Request, error) {
 		if json.Unmarshal(event.Data, &body) != nil || body.Data.Organization == "" {
 			return apiclient.Request{}, errors.New("it lacks data.organization_code, without which Yuno returns no report")
 		}
-		request.Header = http.Header{"X-Organization-Code": {body.Data.Organization}}
+		request.Header = http.Header{OrganizationHeader: {body.Data.Organization}}
 	}
 	return request, nil
 }
