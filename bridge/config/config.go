@@ -6,18 +6,18 @@ package config
 import (
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/kafka/kafkaconfig"
-	"github.com/hookbus/hookbus/bridge/redis"
-
 	"github.com/hookbus/hookbus"
 	"github.com/hookbus/hookbus/bridge/auth"
 	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/dedupe"
 	"github.com/hookbus/hookbus/bridge/forward"
 	"github.com/hookbus/hookbus/bridge/internal/secret"
+	"github.com/hookbus/hookbus/bridge/kafka/kafkaconfig"
 	"github.com/hookbus/hookbus/bridge/payments"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 	"github.com/hookbus/hookbus/bridge/provider/registry"
 	"github.com/hookbus/hookbus/bridge/receiver"
+	"github.com/hookbus/hookbus/bridge/redis"
 	"github.com/hookbus/hookbus/bridge/telemetry"
 )
 
@@ -84,7 +84,9 @@ type Endpoint struct {
 	// Capture is automatic or manual, for a provider whose events do not say.
 	Capture string `mapstructure:"capture"`
 	// Accounts are the user's own, at a provider that signs for all its customers with one key.
-	Accounts     []string `mapstructure:"accounts"`
+	Accounts []string `mapstructure:"accounts"`
+	// API is set only for a process that asks the provider.
+	API          *api.Options `mapstructure:"api"`
 	auth.Options `mapstructure:",squash"`
 }
 
@@ -106,7 +108,7 @@ func Default() *Config {
 		Redis:      redis.Options{URL: "redis://localhost:6379", Timeout: time.Second},
 		Dedupe:     dedupe.Options{Window: 10 * 24 * time.Hour, Lease: 10 * time.Second},
 		Forward:    forward.Options{Timeout: 15 * time.Second},
-		Sync:       payments.Options{Overdue: 15 * time.Minute},
+		Sync:       payments.Options{Overdue: 15 * time.Minute, Interval: 10 * time.Minute},
 		Buffer:     buffer.Options{Max: 256 << 20, Rejected: 32 << 20},
 		Log:        telemetry.LogOptions{Level: "info", Format: "json"},
 		Shutdown:   Shutdown{Drain: 5 * time.Second},

@@ -12,6 +12,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/internal/input"
 	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
+	"github.com/hookbus/hookbus/bridge/provider/api"
 	"github.com/hookbus/hookbus/schema"
 )
 
@@ -45,9 +46,29 @@ func (s *Setup) addEndpoint(options *Endpoint) (*bridge.Endpoint, error) {
 	if !slices.Contains([]schema.Environment{"", schema.EnvironmentLive, schema.EnvironmentSandbox}, endpoint.Environment) {
 		mistakes = append(mistakes, mistake.New("environment", "use live or sandbox, not %q", options.Environment))
 	}
-	mistakes = append(mistakes, s.prepareAuth(endpoint, options))
+	mistakes = append(mistakes, s.prepareAuth(endpoint, options), mistake.At("api", prepareAPI(endpoint, options.API)))
 	mistakes = append(mistakes, prepareAccounts(endpoint, options.Accounts), prepareCapture(endpoint, strings.ToLower(options.Capture)))
 	return endpoint, errors.Join(mistakes...)
+}
+
+func prepareAPI(endpoint *bridge.Endpoint, options *api.Options) error {
+	p := endpoint.Provider
+	switch {
+	case options == nil || p == nil:
+		return nil
+	case p.API == nil:
+		return fmt.Errorf("has no effect, as %s has no API that hookbus can ask; remove the key", p.Name)
+	}
+	given := *options
+	given.Types = input.Words(strings.Join(given.Types, ","))
+	if err := given.Types.Check(); err != nil {
+		return mistake.At("types", err)
+	}
+	client, err := p.API.Connect(given, endpoint.Environment)
+	if err == nil {
+		endpoint.API = &client
+	}
+	return err
 }
 
 func prepareCapture(endpoint *bridge.Endpoint, capture string) error {

@@ -33,6 +33,8 @@ type Loader struct {
 	Reader bool
 	// Forwards keeps those of forward for a Reader.
 	Forwards bool
+	// Asks keeps the endpoints' api. No other process so much as reads those keys.
+	Asks bool
 
 	// seen has the digest of each file that the last Load read, or tried to.
 	seen map[string][sha256.Size]byte
@@ -64,6 +66,9 @@ func (l *Loader) Load() (*Config, error) {
 	config := Default()
 	if config.Reader = l.Reader; l.Reader {
 		l.dropSecrets(settings)
+	}
+	if !l.Asks {
+		dropFromEndpoints(settings, "api")
 	}
 	mistakes = mistake.Then(mistakes, yamlfile.Decode(settings, config, l.resolve))
 	config.Database = config.Database.From(l.relative)

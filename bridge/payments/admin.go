@@ -10,9 +10,13 @@ import (
 	"github.com/hookbus/hookbus/bridge/telemetry/member"
 )
 
-// Admin returns the server of the probes and metrics.
-func (s *Sync) Admin() *http.Server {
-	return member.Admin(&s.monitor, "hookbus_sync_", s.collect, func(context.Context) error {
+// Admin returns the server of the probes and metrics. more adds to the metrics.
+func (s *Sync) Admin(more func(member.Scrape)) *http.Server {
+	collect := func(scrape member.Scrape) {
+		s.collect(scrape)
+		more(scrape)
+	}
+	return member.Admin(&s.monitor, "hookbus_sync_", collect, func(context.Context) error {
 		if !s.databaseUp.Load() {
 			return errors.New("the database does not answer")
 		}

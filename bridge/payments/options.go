@@ -14,12 +14,17 @@ import (
 type Options struct {
 	// Overdue is for how long a payment may be pending.
 	Overdue time.Duration `mapstructure:"overdue"`
+	// Interval is how often a provider's list of events is read.
+	Interval time.Duration `mapstructure:"interval"`
 }
 
 // Validate returns an error that has the key at fault.
 func (o Options) Validate() error {
 	if o.Overdue <= 0 {
 		return mistake.New("overdue", "must be above zero, such as 15m")
+	}
+	if o.Interval < time.Second {
+		return mistake.New("interval", "must be at least 1s, such as 10m")
 	}
 	return nil
 }

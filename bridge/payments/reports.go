@@ -66,13 +66,15 @@ func (all reports) add(given []*report) {
 	}
 }
 
-func (all reports) group() []payment.History {
+func (all reports) plain() []payment.Report {
 	plain := make([]payment.Report, 0, len(all))
 	for _, r := range all {
 		plain = append(plain, r.Report)
 	}
-	return payment.Group(plain)
+	return plain
 }
+
+func (all reports) group() []payment.History { return payment.Group(all.plain()) }
 
 var reportColumns = columns("id, paymentid, subject, transactionid, report")
 

@@ -10,10 +10,17 @@ import (
 	"github.com/hookbus/hookbus/schema/payment"
 )
 
+// settled is what a fold has to tell.
+type settled struct {
+	// excess has the reports that were refused, as their payments have too many.
+	excess []*payment.Report
+	// tied has the payments that got a new report, and whose order is unknown.
+	tied []payment.History
+}
+
 // settle stores reports, folds the payments that they bear on, and puts each that has changed
 // in the outbox. Those with the keys in resend go there in any case. It needs the fold lock.
-// It returns the reports that it refused, as their payments have too many.
-func (s statements) settle(ctx context.Context, incoming []*report, resend []string) ([]*payment.Report, error) {
+func (s statements) settle(ctx context.Context, incoming []*report, resend []string) (settled, error) {
 	known, search := reports{}, newSearch()
 	for _, r := range incoming {
 		search.ids = append(search.ids, r.ID)
@@ -23,7 +30,7 @@ func (s statements) settle(ctx context.Context, incoming []*report, resend []str
 		search.payment(spell(payment.ParseKey(key)))
 	}
 	if err := s.related(ctx, search, known); err != nil {
-		return nil, err
+		return settled{}, err
 	}
 	keys := slices.Clone(resend)
 	for _, r := range slices.AppendSeq(slices.Clone(incoming), maps.Values(known)) {
@@ -34,11 +41,11 @@ func (s statements) settle(ctx context.Context, incoming []*report, resend []str
 	keys = slices.Compact(slices.Sorted(slices.Values(keys)))
 	old, err := s.readRows(ctx, keys)
 	if err != nil {
-		return nil, err
+		return settled{}, err
 	}
 
 	known.add(incoming)
-	folded, excess := known.fold(old)
+	folded, result := known.fold(old)
 	var changed []*row
 	var outbox [][]string
 	for _, key := range keys {
@@ -58,17 +65,17 @@ func (s statements) settle(ctx context.Context, incoming []*report, resend []str
 		outbox = append(outbox, []string{key, encode(next)})
 	}
 	if err := s.writeReports(ctx, known); err != nil {
-		return nil, err
+		return settled{}, err
 	}
 	if err := s.writeRows(ctx, changed); err != nil {
-		return nil, err
+		return settled{}, err
 	}
-	return excess, s.insert(ctx, "hookbus_outbox", columns("key, value"), outbox, "")
+	return result, s.insert(ctx, "hookbus_outbox", columns("key, value"), outbox, "")
 }
 
 // fold returns a row for each payment that the reports make, and for each old one that they no longer do.
-// It forgets the reports for which a payment has no room, and returns them.
-func (all reports) fold(old map[string]*row) (folded map[string]*row, excess []*payment.Report) {
+// It forgets the reports for which a payment has no room.
+func (all reports) fold(old map[string]*row) (folded map[string]*row, result settled) {
 	folded = map[string]*row{}
 	mergedInto := map[string]string{}
 	for _, history := range all.group() {
@@ -76,8 +83,11 @@ func (all reports) fold(old map[string]*row) (folded map[string]*row, excess []*
 		for _, r := range cut {
 			if !all[r.ID].stored {
 				delete(all, r.ID)
-				excess = append(excess, r)
+				result.excess = append(result.excess, r)
 			}
+		}
+		if slices.ContainsFunc(history.Reports, func(r *payment.Report) bool { return all[r.ID].changed }) && history.Tied() {
+			result.tied = append(result.tied, history)
 		}
 		next := foldRow(history)
 		next.Incomplete = next.Incomplete || full
@@ -94,7 +104,7 @@ func (all reports) fold(old map[string]*row) (folded map[string]*row, excess []*
 	for _, r := range folded {
 		r.digest = digestOf(&r.Change)
 	}
-	return folded, excess
+	return folded, result
 }
 
 // foldRow returns a payment that has no version yet.

@@ -49,9 +49,9 @@ func settle(t require.TestingT, tx statements, events ...schema.Event) []*paymen
 		require.NoError(t, checkReport(&r.Report))
 		incoming = append(incoming, r)
 	}
-	excess, err := tx.settle(context.Background(), incoming, nil)
+	result, err := tx.settle(context.Background(), incoming, nil)
 	require.NoError(t, err)
-	return excess
+	return result.excess
 }
 
 func found(t require.TestingT, tx statements, q Query) (all []payment.Change) {

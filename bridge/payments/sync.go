@@ -48,6 +48,7 @@ type Sync struct {
 	prepared   chan struct{}
 	databaseUp atomic.Bool
 	census     atomic.Pointer[Census]
+	reading    atomic.Pointer[[]string]
 }
 
 // New returns a process that has not yet connected to anything. Close must follow.
@@ -139,6 +140,7 @@ func (s *Sync) read(ctx context.Context) error {
 	}); err != nil || ctx.Err() != nil {
 		return err
 	}
+	s.reading.Store(&topics)
 	s.config.Log.Info("syncing", "group", s.config.Group, "topics", topics, "database", s.writer.Name, "to", s.config.Topic.Name)
 
 	ctx, restart := context.WithCancel(ctx)

@@ -13,7 +13,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/schema"
-	"github.com/hookbus/hookbus/schema/payment"
 )
 
 // writer keeps the tables and the topic. It is the consumer.Sink of sync's group.
@@ -70,48 +69,34 @@ func (w *writer) fold(ctx context.Context, work step) error {
 
 // Write implements consumer.Sink.
 func (w *writer) Write(ctx context.Context, batches []consumer.Batch) error {
-	type failure struct {
-		read.Record
-		err error
-	}
-	var incoming []*report
-	var failures []failure
-	var spans []read.Span
-	records := 0
-	for _, batch := range batches {
-		spans, records = append(spans, batch.Span), records+len(batch.Records)
-		for _, record := range batch.Records {
-			if r, err := w.parser.report(record); err != nil {
-				failures = append(failures, failure{record, err})
-			} else if r != nil {
-				incoming = append(incoming, r)
-			}
-		}
-	}
-	var excess []*payment.Report
+	in := w.parser.read(batches)
+	var result settled
 	err := w.fold(ctx, func(ctx context.Context, tx statements) (err error) {
-		if len(incoming) > 0 {
-			if excess, err = tx.settle(ctx, incoming, nil); err != nil {
+		if len(in.reports) > 0 {
+			if result, err = tx.settle(ctx, in.reports, nil); err != nil {
 				return err
 			}
 		}
-		_, err = tx.advance(ctx, spans)
+		if err := tx.noteCauses(ctx, w.parser, in.watched, result.tied); err != nil {
+			return err
+		}
+		_, err = tx.advance(ctx, in.spans)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if len(incoming) > 0 { // Even with nothing new: a process that crashed may have left their changes in the outbox.
+	if len(in.reports) > 0 { // Even with nothing new: a process that crashed may have left their changes in the outbox.
 		w.unflushed.Store(true)
 	}
-	for _, f := range failures {
+	for _, f := range in.failures {
 		w.unusable(f.TopicPartition, f.Offset, f.err)
 	}
-	for _, r := range excess {
+	for _, r := range result.excess {
 		w.report("an event is left out, as its payment has too many", "id", r.ID, "paymentid", r.PaymentID)
 	}
-	w.counts.folded.Add(int64(len(incoming) - len(excess)))
-	w.counts.ignored.Add(int64(records - len(incoming) - len(failures)))
+	w.counts.folded.Add(int64(len(in.reports) - len(result.excess)))
+	w.counts.ignored.Add(int64(in.records - len(in.reports) - len(in.failures)))
 	return nil
 }
 

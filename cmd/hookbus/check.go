@@ -16,14 +16,19 @@ func (c *cli) check() *cobra.Command {
 	var syncOnly bool
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Check the configuration, Kafka, Redis and the database, and say what to fix",
+		Short: "Check the configuration, the servers and the API keys, and say what to fix",
 		Example: `  hookbus check --config hookbus.yaml
   hookbus check --config hookbus.yaml --sample yuno.payment.purchase`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			loader := c.loader(cmd)
-			loader.Reader = syncOnly
+			loader.Reader, loader.Asks = syncOnly, true
 			setup, err := config.Load(loader)
+			var unread check.Findings
+			if err != nil && !syncOnly { // The bridge's own environment should not have the API keys.
+				unread, loader.Asks = check.UnreadKeys(err), false
+				setup, err = config.Load(loader)
+			}
 			switch {
 			case err != nil:
 				return c.printFindings(check.Mistakes(err))
@@ -32,7 +37,7 @@ func (c *cli) check() *cobra.Command {
 			case sample != "":
 				return c.printSample(setup, sample)
 			}
-			return c.printFindings(check.Run(cmd.Context(), setup))
+			return c.printFindings(append(check.Run(cmd.Context(), setup), unread...))
 		},
 	}
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")

@@ -9,14 +9,13 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hookbus/hookbus/schema"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/telemetry"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // cli is what the commands share.
@@ -49,7 +48,10 @@ func (c *cli) loader(cmd *cobra.Command) *config.Loader {
 			flags[override.key] = flag
 		}
 	}
-	return &config.Loader{File: c.file, Flags: flags, Reader: cmd.Annotations[needsNoSecrets] != "", Forwards: cmd.Name() == "forward"}
+	return &config.Loader{
+		File: c.file, Flags: flags, Reader: cmd.Annotations[needsNoSecrets] != "",
+		Forwards: cmd.Name() == "forward", Asks: cmd.Name() == "sync" || cmd.Name() == "backfill",
+	}
 }
 
 // needsNoSecrets is the annotation of a command that works without those of the endpoints.

@@ -80,7 +80,7 @@ func (c *cli) root() *cobra.Command {
 	group("Run", c.serve(), c.dev(), c.forward(), c.sync())
 	group("Set up and test", c.check(), c.topics(), c.providers(), c.register(), c.send(), c.verify())
 	group("Inspect", c.payments(), c.tail(), c.trace(), c.lag(), c.buffer(), c.health())
-	group("Recover", c.replay(), c.redeliver(), c.redrive())
+	group("Recover", c.replay(), c.redeliver(), c.redrive(), c.backfill())
 	root.AddCommand(c.version())
 	config.ReadFlags(root.PersistentFlags())
 	readFlags(root)

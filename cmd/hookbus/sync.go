@@ -15,7 +15,8 @@ func (c *cli) sync() *cobra.Command {
 		Use:   "sync",
 		Short: "Keep each payment's current state in SQL, and publish its changes",
 		Long: "Folds the providers' events into the tables payments and transactions, and publishes each\n" +
-			"change to webhooks.payments. Several processes may share the work.",
+			"change to webhooks.payments. Where an endpoint has an api, it asks the provider for what the\n" +
+			"webhooks missed. Several processes may share the work.",
 		Example:     "  HOOKBUS_DATABASE_URL=postgres://hookbus@localhost/hookbus hookbus sync --config hookbus.yaml",
 		Args:        cobra.NoArgs,
 		Annotations: withoutSecrets,

@@ -9,14 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookbus/hookbus/bridge/redis"
-	"github.com/hookbus/hookbus/bridge/topics"
-
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/internal/mistake"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/admin"
 	"github.com/hookbus/hookbus/bridge/receiver"
+	"github.com/hookbus/hookbus/bridge/redis"
+	"github.com/hookbus/hookbus/bridge/topics"
 )
 
 // Level is how much a finding matters.
@@ -53,10 +52,13 @@ func (f Findings) Failed() bool {
 func Run(ctx context.Context, s *config.Setup) (found Findings) {
 	checkEndpoints(s, &found)
 	plan := checkTopics(ctx, s, s.AllTopics(), &found)
-	checkRedis(ctx, s, &found)
+	if health, reached := checkRedisServer(ctx, s, &found); reached {
+		checkBuffer(ctx, s, health, &found)
+	}
 	if s.Config.Database.URL != "" {
 		checkSync(ctx, s, plan, &found)
 	}
+	checkAPIs(ctx, s, &found)
 	checkPersonalData(s, &found)
 	return found
 }
@@ -146,16 +148,16 @@ func checkTopics(ctx context.Context, s *config.Setup, declared topics.Set, foun
 	return plan
 }
 
-func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {
+func checkRedisServer(ctx context.Context, s *config.Setup, found *Findings) (_ redis.Health, reached bool) {
 	const area = "redis"
 	health, err := s.Config.Redis.Inspect(ctx)
 	if errors.Is(err, redis.ErrClusterNode) {
 		found.add(Failure, area, "%v", err)
-		return
+		return health, false
 	}
 	if err != nil {
 		found.add(Failure, area, "%v; check redis.url and the user's rights, or retries will be published again", err)
-		return
+		return health, false
 	}
 	found.add(Fine, area, "reached, and takes writes")
 	if health.Unknown != nil {
@@ -167,5 +169,5 @@ func checkRedis(ctx context.Context, s *config.Setup, found *Findings) {
 	if health.Volatile {
 		found.add(Warning, area, "with no append-only file and no replica, a restart forgets recent events; set appendonly yes")
 	}
-	checkBuffer(ctx, s, health, found)
+	return health, true
 }

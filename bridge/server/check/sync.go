@@ -19,8 +19,13 @@ import (
 
 // Sync examines what `hookbus sync` needs, and nothing that only the bridge does. It changes nothing.
 func Sync(ctx context.Context, s *config.Setup) (found Findings) {
-	plan := checkTopics(ctx, s, topics.Set{s.Payments}, &found)
-	checkSync(ctx, s, plan, &found)
+	needed := topics.Set{s.Payments}
+	if asks(s) { // It then publishes as the bridge does.
+		needed = s.AllTopics()
+		checkRedisServer(ctx, s, &found)
+	}
+	checkSync(ctx, s, checkTopics(ctx, s, needed, &found), &found)
+	checkAPIs(ctx, s, &found)
 	return found
 }
 
@@ -61,7 +66,7 @@ func checkReading(ctx context.Context, s *config.Setup, found *Findings) {
 		found.add(Failure, area, "%v", err)
 		return
 	}
-	if names := s.TopicsIn(cluster).WithPayments(); len(names) > 0 {
+	if names := server.SyncTopics(s, cluster); len(names) > 0 {
 		found.add(Fine, area, "without --topic, it reads %s", strings.Join(names, ", "))
 	} else {
 		found.add(Warning, area, "this Kafka user sees no topic that can hold payments; sync waits for one")

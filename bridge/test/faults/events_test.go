@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
@@ -18,15 +19,21 @@ import (
 
 var (
 	topicNames = []string{"payment", "rest", "quarantine", "expendable", "batches"}
-	topicsYAML = harness.FewTopics + `  - {name: expendable, families: [yuno.report], partitions: 1}
+	topicsYAML = strings.Replace(harness.FewTopics, "[yuno.payment]", "[yuno.payment], endpoints: [yuno]", 1) + `  - {name: shop, families: [yuno.payment], endpoints: [shop], partitions: 2}
+  - {name: expendable, families: [yuno.report], partitions: 1}
   - {name: batches, families: [gocardless.other], partitions: 2}
   - {name: dead, partitions: 1}
 payments: {partitions: 2}
 `
-	endpointsYAML = fmt.Sprintf(`endpoints: [
-		{name: yuno, provider: yuno, hmac: {secrets: %[1]q}}, {name: paylead, provider: paylead, hmac: {secrets: %[1]q}},
-		{name: once, provider: paylead, hmac: {secrets: %[1]q}}, {name: batches, provider: gocardless, hmac: {secrets: %[1]q}}]`, harness.Secret)
 )
+
+// endpointsYAML has a secret for the endpoints of the senders that soon give up.
+func endpointsYAML(secret, shopAPI string) string {
+	return fmt.Sprintf(`endpoints: [
+		{name: yuno, provider: yuno, hmac: {secrets: %[1]q}}, {name: paylead, provider: paylead, hmac: {secrets: %[1]q}},
+		{name: once, provider: paylead, hmac: {secrets: %[2]q}}, {name: batches, provider: gocardless, hmac: {secrets: %[1]q}},
+		{name: shop, provider: yuno, hmac: {secrets: %[2]q}, api: %[3]s}]`, harness.Secret, secret, shopAPI)
+}
 
 // kind is a sort of event that the providers send.
 type kind struct {
@@ -74,7 +81,7 @@ type event struct {
 	round *round
 	sent  time.Time
 
-	// accepted is set by a 200, and buffered by a 503 that says so.
+	// accepted is set by a 200, and buffered by a 503 that says so, or by a 401, as the request is then kept.
 	accepted, buffered, gaveUp bool
 	answered                   []string // the id in each 200 that has one
 	landed                     []string // the id of each record

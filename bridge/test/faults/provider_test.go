@@ -11,13 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/provider"
-	"github.com/hookbus/hookbus/bridge/provider/paylead"
-	"github.com/hookbus/hookbus/bridge/provider/yuno"
-
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/dev/sender"
 	"github.com/hookbus/hookbus/bridge/kafka"
+	"github.com/hookbus/hookbus/bridge/provider"
+	"github.com/hookbus/hookbus/bridge/provider/paylead"
+	"github.com/hookbus/hookbus/bridge/provider/yuno"
 	"github.com/hookbus/hookbus/bridge/test/harness"
 )
 
@@ -164,7 +163,7 @@ func (p *providers) attempt(r *round, d delivery, replica *harness.Replica, froz
 	defer p.mu.Unlock()
 	accepted := answer.Status == http.StatusOK
 	for _, e := range d.events {
-		if e.accepted, e.buffered = e.accepted || accepted, e.buffered || answer.Buffered; accepted && answer.ID != "" {
+		if e.accepted, e.buffered = e.accepted || accepted, e.buffered || answer.Buffered || answer.Status == http.StatusUnauthorized; accepted && answer.ID != "" {
 			e.answered = append(e.answered, answer.ID)
 		}
 	}

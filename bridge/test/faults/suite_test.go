@@ -36,7 +36,7 @@ func TestNoFaultLosesAnEvent(t *testing.T) {
 	*seed = cmp.Or(*seed, rand.Uint64N(1e6)+1)
 	t.Logf("-seed %d", *seed)
 	random, w := rand.New(rand.NewPCG(*seed, 2)), newWorld(t, *seed)
-	usable := slices.DeleteFunc(slices.Concat(faults, syncFaults), func(f fault) bool { return !regexp.MustCompile(*only).MatchString(f.name) })
+	usable := slices.DeleteFunc(slices.Concat(faults, syncFaults, shopFaults), func(f fault) bool { return !regexp.MustCompile(*only).MatchString(f.name) })
 
 	cold := w.play(random, []fault{{name: "cold start", strike: func(*world, *round, int) func() { time.Sleep(5 * time.Second); return nil }}})
 	rounds := []*round{w.play(random, nil)}
@@ -77,6 +77,7 @@ func (w *world) play(random *rand.Rand, chosen []fault) *round {
 		perSecond *= 3
 	}
 	w.pending.Go(func() { w.flow(flowing, r, perSecond) })
+	w.pending.Go(func() { w.shop.flow(flowing) })
 	time.Sleep(time.Duration(300+random.IntN(400)) * time.Millisecond)
 
 	var strikes sync.WaitGroup

@@ -122,25 +122,30 @@ func (a account) String() string {
 // auditBooks waits until each of Yuno's payments is, in the table and on the topic, as the provider has it.
 func (w *world) auditBooks() {
 	var breaches []string
+	books := maps.Clone(w.shop.books)
+	for id, account := range w.books {
+		books[id] = account.String()
+	}
 	for began := time.Now(); time.Since(began) < maxCatchUp; time.Sleep(time.Second) {
-		if breaches = compareBooks(w.books, w.deployment.Payments(w.database, "--provider", "yuno"), w.deployment.Changes()); breaches == nil {
+		if breaches = compareBooks(books, w.deployment.Payments(w.database, "--provider", "yuno"), w.deployment.Changes()); breaches == nil {
 			break
 		}
 	}
 	for _, breach := range breaches {
 		w.expect(false, "%s", breach)
 	}
-	w.t.Logf("%d payments were compared with the provider's books", len(w.books))
+	w.t.Logf("%d payments were compared with the provider's books. Of the shop's %d webhooks, %d were never sent and %d given up on",
+		len(books), w.shop.webhooks, w.shop.unsent, w.shop.abandoned.Load())
 }
 
-func compareBooks(books map[string]account, rows map[string]payment.Change, topic map[string][]payment.Change) (breaches []string) {
+func compareBooks(books map[string]string, rows map[string]payment.Change, topic map[string][]payment.Change) (breaches []string) {
 	breach := func(format string, args ...any) { breaches = append(breaches, fmt.Sprintf(format, args...)) }
 	if len(rows) != len(books) {
 		breach("the table has %d payments, and the provider %d", len(rows), len(books))
 	}
 	for _, id := range slices.Sorted(maps.Keys(books)) {
 		row, changes := rows["yuno/live/"+id], topic["yuno/live/"+id]
-		if got := fmt.Sprintf("%s %s %s %t", row.State, row.Captured, row.Refunded, row.Incomplete); got != books[id].String() {
+		if got := fmt.Sprintf("%s %s %s %t", row.State, row.Captured, row.Refunded, row.Incomplete); got != books[id] {
 			breach("%s is %s in the table, and %s at the provider", id, got, books[id])
 		} else if len(changes) == 0 || !reflect.DeepEqual(changes[len(changes)-1], row) {
 			breach("the topic's last record of %s is not the table's version %d", id, row.Version)
@@ -164,7 +169,7 @@ func TestTheAuditOfTheBooksReportsWrongSumsAndLostOrOutdatedChanges(t *testing.T
 	}
 	first, second := version(1, "1249.90", 1), version(2, "2499.80", 2)
 	audit := func(row payment.Change, topic ...payment.Change) string {
-		return strings.Join(compareBooks(map[string]account{"p": {captures: 2}}, map[string]payment.Change{"yuno/live/p": row}, map[string][]payment.Change{"yuno/live/p": topic}), "")
+		return strings.Join(compareBooks(map[string]string{"p": account{captures: 2}.String()}, map[string]payment.Change{"yuno/live/p": row}, map[string][]payment.Change{"yuno/live/p": topic}), "")
 	}
 	require.Empty(t, audit(second, first, second, first, second))
 	require.Contains(t, audit(first, first), "at the provider")

@@ -33,6 +33,7 @@ type world struct {
 	*checker
 	consumers
 	syncs
+	shop *shop
 
 	*cluster
 	redis            *servers.Sentinel
@@ -63,8 +64,8 @@ func newWorld(t *testing.T, seed uint64) *world {
 	require.NoError(t, err)
 	t.Cleanup(w.toRedis.Close)
 
-	d := harness.On(t, w.direct, "redis://unused", fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
-		redis: {sentinel: {master: main, addresses: %q}}, %s}`, strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0], endpointsYAML))
+	w.shop = newShop(t, seed, w.balance)
+	d := harness.On(t, w.direct, "redis://unused", w.settings(harness.Secret))
 	d.Write("topics.yaml", topicsYAML)
 	w.deployment, w.providers = d, newProviders(seed, w.balance)
 	for i := range w.replicas {
@@ -87,6 +88,12 @@ func newWorld(t *testing.T, seed uint64) *world {
 		}
 	})
 	return w
+}
+
+func (w *world) settings(secret string) string {
+	return fmt.Sprintf(`{kafka: {brokers: %q, timeout: %v}, dedupe: {lease: %v}, shutdown: {drain: 1s}, log: {level: warn},
+		redis: {sentinel: {master: main, addresses: %q}}, buffer: {keys: %q}, sync: {overdue: 2s, interval: 4s}, %s}`,
+		strings.Join(w.toKafka.Addresses, ","), deadline, lease, w.toRedis.Addresses[0], harness.Secret+", for the buffer", endpointsYAML(secret, w.shop.API))
 }
 
 func (w *world) balance() (*harness.Replica, func() bool) {
