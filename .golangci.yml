@@ -20,6 +20,7 @@ linters:
             - golang.org/x/sync
             - github.com/hookbus/hookbus/schema
             - github.com/hookbus/hookbus/bridge/provider$
+            - github.com/hookbus/hookbus/bridge/provider/api
             - github.com/hookbus/hookbus/bridge/internal
         only-the-server-and-the-commands-wire:
           files: ["$all", "!$test", "!**/cmd/**", "!**/bridge/{server,dev,test}/**"]

@@ -183,3 +183,33 @@ groups:
         annotations:
           summary: "More and more payments at {{ $labels.provider }} stay pending."
           runbook: docs/runbook.md#hookbuspaymentsoverdue
+
+      - alert: HookbusWebhooksMissed
+        expr: |
+          # The second part is for what a process finds before its first scrape.
+          sum by (job, namespace, endpoint) (
+            increase(hookbus_sync_api_events_total{kind="missed"}[1h]) > 0
+            or (hookbus_sync_api_events_total{kind="missed"} > 0 unless hookbus_sync_api_events_total offset 1h)
+          )
+        labels: {severity: ticket}
+        annotations:
+          summary: "Webhooks to {{ $labels.endpoint }} are being lost. The provider's API has made up for some."
+          runbook: docs/runbook.md#hookbuswebhooksmissed
+
+      - alert: HookbusAPIFailing
+        expr: |
+          sum by (job, namespace, endpoint, task) (increase(hookbus_sync_api_tasks_total{outcome=~"refused|failed"}[1h])) > 0
+          unless sum by (job, namespace, endpoint, task) (increase(hookbus_sync_api_tasks_total{outcome="ok"}[30m])) > 0
+        for: 20m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The provider of {{ $labels.endpoint }} cannot be asked ({{ $labels.task }}), so missed webhooks go unnoticed."
+          runbook: docs/runbook.md#hookbusapifailing
+
+      - alert: HookbusAPIBehind
+        expr: max by (job, namespace, endpoint) (hookbus_sync_api_delay_seconds) > 3600
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Fetches for {{ $labels.endpoint }} have waited for over an hour."
+          runbook: docs/runbook.md#hookbusapibehind

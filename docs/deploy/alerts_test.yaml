@@ -226,3 +226,23 @@ tests:
       - eval_time: 80m
         expr: sum by (provider) (ALERTS{alertname="HookbusPaymentsOverdue",alertstate="firing"})
         exp_samples: [{labels: '{provider="yuno"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_sync_api_events_total{endpoint="losing",kind="missed"}', values: 0x70 1x20}
+      - {series: 'hookbus_sync_api_events_total{endpoint="just-started",kind="missed"}', values: _x70 5x20}
+      - {series: 'hookbus_sync_api_events_total{endpoint="long-ago",kind="missed"}', values: 5x90}
+      - {series: 'hookbus_sync_api_events_total{endpoint="hints",kind="detail"}', values: 0+9x90}
+      - {series: 'hookbus_sync_api_tasks_total{endpoint="revoked",task="check",outcome="refused"}', values: 0+1x90}
+      - {series: 'hookbus_sync_api_tasks_total{endpoint="revoked",task="check",outcome="ok"}', values: 7x90}
+      - {series: 'hookbus_sync_api_tasks_total{endpoint="flaky",task="fetch",outcome="failed"}', values: 0+1x90}
+      - {series: 'hookbus_sync_api_tasks_total{endpoint="flaky",task="fetch",outcome="ok"}', values: 0+9x90}
+      - {series: 'hookbus_sync_api_delay_seconds{endpoint="slow"}', values: 0+60x90}
+    promql_expr_test:
+      - eval_time: 85m
+        expr: sum by (alertname, endpoint) (ALERTS{alertname=~"HookbusAPI.*|HookbusWebhooksMissed",alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="HookbusWebhooksMissed",endpoint="losing"}', value: 1}
+          - {labels: '{alertname="HookbusWebhooksMissed",endpoint="just-started"}', value: 1}
+          - {labels: '{alertname="HookbusAPIFailing",endpoint="revoked"}', value: 1}
+          - {labels: '{alertname="HookbusAPIBehind",endpoint="slow"}', value: 1}
