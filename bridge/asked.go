@@ -36,7 +36,7 @@ func (e *Event) asFetched() {
 	e.Type, e.ID, e.IDExpires = schema.FetchedType(e.Provider, e.Family), deliveryID(e.Payload), time.Time{}
 	e.Dedupe, e.Repeatable = schema.DedupeFirst, true
 	if e.Stateless = e.Stateless || e.Status == ""; e.Ordered() {
-		e.Time = e.Time.Add(time.Nanosecond) // It settles the order of the webhooks that have the same time.
+		e.Time = e.Time.Add(time.Microsecond) // It settles the order of the webhooks that have the same time.
 	}
 }
 

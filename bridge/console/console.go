@@ -25,11 +25,8 @@ import (
 //go:embed assets
 var assets embed.FS
 
-const (
-	// queryTimeout bounds every request of the API.
-	queryTimeout = 12 * time.Second
-	tidyEvery    = 10 * time.Minute
-)
+// queryTimeout bounds every request of the API.
+const queryTimeout = 12 * time.Second
 
 // Options is what the console needs from the bridge.
 type Options struct {
@@ -45,15 +42,28 @@ type Options struct {
 type Console struct {
 	Options
 	id, host string
+	started  time.Time
 
 	mu      sync.Mutex
 	current *session
+	// configured and reloadFailed are as in activity.Replica.
+	configured   time.Time
+	reloadFailed bool
 }
 
 // New returns a console, which connects on first use. Run must follow.
 func New(options Options) *Console {
 	host, _ := os.Hostname() // It is only a label.
-	return &Console{Options: options, id: rand.Text()[:8], host: host}
+	return &Console{Options: options, id: rand.Text()[:8], host: host, started: time.Now(), configured: time.Now()}
+}
+
+// Reloaded is told how each reload ends.
+func (c *Console) Reloaded(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.reloadFailed = err != nil; err == nil {
+		c.configured = time.Now()
+	}
 }
 
 // Route adds the page and its API to a group, which must guard them.
@@ -63,6 +73,7 @@ func (c *Console) Route(g *echo.Group) {
 	g.GET("/api/status", c.answer(c.status))
 	g.GET("/api/events", c.answer(listEvents))
 	g.GET("/api/search", c.answer(findResources))
+	g.GET("/api/payments", c.answer(listPayments))
 	g.GET("/api/record", c.answer(showRecord))
 }
 
@@ -156,9 +167,11 @@ func (c *Console) share(ctx context.Context, stopped bool) {
 }
 
 func (c *Console) self() activity.Replica {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	now := time.Now()
 	return activity.Replica{
-		ID: c.id, Host: c.host, Version: c.Version, Posted: now,
+		ID: c.id, Host: c.host, Version: c.Version, Started: c.started, Configured: c.configured, ReloadFailed: c.reloadFailed, Posted: now,
 		Kafka: c.Up(bridge.Kafka), Redis: c.Up(bridge.Redis), Series: c.Counter.Snapshot(now),
 	}
 }

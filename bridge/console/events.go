@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,15 +22,17 @@ type page struct {
 	Older    string          `json:"older"`
 	Newer    string          `json:"newer"`
 	Progress search.Progress `json:"progress"`
+	// Times has since and until as times, where they were given as how long ago.
+	Times map[string]string `json:"times"`
 }
 
 func listEvents(ctx context.Context, s *session, values url.Values) (any, error) {
-	query, err := s.readQuery(values)
+	query, times, err := s.readQuery(ctx, values)
 	if err != nil {
 		return nil, echo.NewHTTPError(http.StatusBadRequest, err.Error())
 	}
 	listed, err := s.search.List(ctx, query)
-	result := page{[]row{}, listed.Older, listed.Newer, listed.Progress}
+	result := page{[]row{}, listed.Older, listed.Newer, listed.Progress, times}
 	for _, d := range listed.Events {
 		r := rowOf(*d)
 		if query.Topic == "" {
@@ -42,28 +43,44 @@ func listEvents(ctx context.Context, s *session, values url.Values) (any, error)
 	return result, err
 }
 
-func (s *session) readQuery(values url.Values) (search.Query, error) {
+func (s *session) readQuery(ctx context.Context, values url.Values) (query search.Query, times map[string]string, err error) {
 	field := func(name string) string { return strings.ToLower(input.Text(values.Get(name))) }
-	query := search.Query{
-		Filter: search.Filter{Endpoint: field("endpoint"), Type: field("type"), Status: field("status"), Topic: values.Get("topic")},
+	query = search.Query{
+		Filter: search.Filter{
+			Endpoint: field("endpoint"), Type: field("type"), Status: field("status"), Action: field("action"), Result: field("result"), Topic: values.Get("topic"),
+		},
 		Before: values.Get("before"), After: values.Get("after"),
 	}
 	query.Limit, _ = strconv.Atoi(values.Get("limit"))
 	if endpoint := s.Endpoints[query.Endpoint]; endpoint != nil {
 		query.Provider = endpoint.Provider
 	}
-	if query.Topic != "" && !slices.Contains(s.Topics.Names(), query.Topic) {
-		return query, errors.New("the topic is not in topics.yaml")
+	if query.Topic != "" && !s.reads(ctx, query.Topic) {
+		return query, nil, errors.New("the topic is neither in topics.yaml nor a group's dead-letter topic")
 	}
-	until := input.Text(values.Get("until"))
-	if until == "" {
-		return query, nil
-	}
-	for _, text := range []string{until, until + "Z"} { // The page shows times in UTC, without a zone.
-		if moment, err := kafka.ParseMoment(text, time.Now()); err == nil {
-			query.Until = &moment
-			return query, nil
+	times = map[string]string{}
+	for name, into := range map[string]**kafka.Moment{"since": &query.Since, "until": &query.Until} {
+		if text := input.Text(values.Get(name)); text != "" {
+			if *into, times[name], err = readMoment(text); err != nil {
+				return query, nil, err
+			}
 		}
 	}
-	return query, errors.New("write the time as 2026-03-01 09:00, in UTC, or as how long ago, such as 2h")
+	return query, times, nil
+}
+
+// readMoment also spells it so that it means the same later.
+func readMoment(given string) (_ *kafka.Moment, lasting string, err error) {
+	now := time.Now().Truncate(time.Second)
+	for _, text := range []string{given, given + "Z"} { // The page shows times in UTC, without a zone.
+		moment, err := kafka.ParseMoment(text, now)
+		if err != nil {
+			continue
+		}
+		if later, _ := kafka.ParseMoment(text, now.Add(time.Second)); later != moment {
+			given = time.UnixMilli(int64(moment)).UTC().Format(time.DateTime)
+		}
+		return &moment, given, nil
+	}
+	return nil, "", errors.New("write the time as 2026-03-01 09:00, in UTC, or as how long ago, such as 2h")
 }

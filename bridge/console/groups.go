@@ -2,53 +2,69 @@ package console
 
 import (
 	"context"
-	"time"
+	"errors"
+	"slices"
 
+	"github.com/hookbus/hookbus/bridge/history/search"
+	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/groups"
+	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
 
-// group is how a consumer group is doing in a topic.
-type group struct {
-	groups.Lag
-	// StillSince is since when, at least, a partition with records waiting has had the same commit.
-	StillSince time.Time `json:"stillSince,omitzero"`
-
-	// waiting has that time for each commit that records wait behind.
-	waiting map[commit]time.Time
+// consumers is the groups that read the deployment's topics.
+type consumers struct {
+	lags []groups.Lag
+	// undeclared has their dead-letter topics that topics.yaml lacks, and whether the console may read each.
+	undeclared map[string]bool
 }
 
-type commit struct {
-	partition int
-	offset    int64
-}
+// maxUndeclared bounds those topics, as any client can name one in a commit.
+const maxUndeclared = 100
 
-func (s *session) loadGroups(ctx context.Context, previous []group) ([]group, error) {
-	lags, err := groups.Offsets{Reader: s.reader}.Lag(ctx, s.Topics.Names())
-	before := map[[2]string]group{}
-	for _, g := range previous {
-		before[[2]string{g.Group, g.Topic}] = g
+func (s *session) loadGroups(ctx context.Context, previous consumers) (consumers, error) {
+	lags, err := groups.Offsets{Reader: s.reader}.Lag(ctx, append(s.Topics.Names(), s.PaymentsTopic))
+	if err != nil {
+		return consumers{}, err
 	}
-	all := make([]group, len(lags))
-	for i, lag := range lags {
-		all[i] = before[[2]string{lag.Group, lag.Topic}].next(lag, time.Now())
-	}
-	return all, err
-}
-
-func (g group) next(lag groups.Lag, now time.Time) group {
-	next := group{Lag: lag, waiting: map[commit]time.Time{}}
-	for _, p := range lag.Partitions {
-		if p.Committed == groups.NoOffset || p.Committed >= p.End {
+	found := consumers{lags, map[string]bool{}}
+	var readable []string
+	for _, lag := range lags {
+		topic := lag.DeadLetters
+		if _, known := found.undeclared[topic]; known || topic == "" || s.Topics.Named(topic).Name != "" || len(found.undeclared) == maxUndeclared {
 			continue
 		}
-		at := commit{p.Partition, p.Committed}
-		since, seen := g.waiting[at]
-		if !seen {
-			since = now
+		may := previous.undeclared[topic]
+		if !may {
+			if may, err = s.mayRead(ctx, topic); !may && err == nil {
+				continue
+			}
 		}
-		if next.waiting[at] = since; next.StillSince.IsZero() || since.Before(next.StillSince) {
-			next.StillSince = since
+		if found.undeclared[topic] = may; may {
+			readable = append(readable, topic)
 		}
 	}
-	return next
+	s.search.AlsoRead(readable)
+	return found, nil
+}
+
+// mayRead tries a topic by itself, as one that is forbidden would fail the reading of all. It is false if there is no record to try.
+func (s *session) mayRead(ctx context.Context, topic string) (bool, error) {
+	spans, _, err := s.reader.Existing(ctx, []string{topic}, kafka.Earliest, kafka.Latest)
+	i := slices.IndexFunc(spans, func(span read.Span) bool { return span.From < span.To })
+	if i < 0 {
+		return false, err
+	}
+	if _, err = s.search.Record(ctx, spans[i].TopicPartition, spans[i].From); errors.Is(err, search.ErrNoRecord) {
+		err = nil
+	}
+	return err == nil, err
+}
+
+// reads reports whether a topic is one that the console shows.
+func (s *session) reads(ctx context.Context, topic string) bool {
+	if s.Topics.Named(topic).Name != "" {
+		return true
+	}
+	known, _ := s.groups.Get(ctx)
+	return known.Value.undeclared[topic]
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -34,7 +33,7 @@ func showRecord(ctx context.Context, s *session, query url.Values) (any, error) 
 	partition, errPartition := strconv.Atoi(query.Get("partition"))
 	offset, errOffset := strconv.ParseInt(query.Get("offset"), 10, 64)
 	in := kafka.TopicPartition{Topic: query.Get("topic"), Partition: partition}
-	if errPartition != nil || errOffset != nil || !slices.Contains(s.Topics.Names(), in.Topic) {
+	if errPartition != nil || errOffset != nil || !s.reads(ctx, in.Topic) {
 		return nil, echo.NewHTTPError(http.StatusBadRequest, "give one of hookbus's topics, a partition and an offset")
 	}
 	r, err := s.search.Record(ctx, in, offset)

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -12,18 +13,39 @@ import (
 	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/history/search"
 	"github.com/hookbus/hookbus/bridge/internal/input"
+	"github.com/hookbus/hookbus/bridge/payments"
+	"github.com/hookbus/hookbus/schema/payment"
 )
 
 const maxIDLength = 1024
 
-// found is a search.Found.
+// maxKnown is how many payments a search takes from the database.
+const maxKnown = 20
+
+// found is a search.Found, with the events of each payment put together.
 type found struct {
+	Payments  []foundPayment  `json:"payments"`
 	Resources []resource      `json:"resources"`
 	Truncated bool            `json:"truncated"`
 	Progress  search.Progress `json:"progress"`
+	// NoDatabase is set where there is one, but it could not be read.
+	NoDatabase bool `json:"noDatabase,omitempty"`
 }
 
-// resource is a payment, subscription, reward or the like, with its events in order.
+// foundPayment is the fold of all that Kafka and the database have of a payment.
+type foundPayment struct {
+	payment.Payment
+	Key   string `json:"key"`
+	Steps []step `json:"steps"`
+	// Stored counts the events that only the database has, as they have expired or are yet to be found.
+	Stored int `json:"stored"`
+	// Complete is false while some of its events may be yet to be found.
+	Complete bool `json:"complete"`
+
+	updated time.Time
+}
+
+// resource is a subscription, a reward or anything else that is no payment's, with its events in order.
 type resource struct {
 	Steps []step `json:"steps"`
 	// Current is the index of the step that gives its status. It is Certain
@@ -50,24 +72,98 @@ func findResources(ctx context.Context, s *session, query url.Values) (any, erro
 	if id == "" || len(id) > maxIDLength {
 		return nil, echo.NewHTTPError(http.StatusBadRequest, "give an id of at most 1024 bytes")
 	}
-	state, err := s.search.Find(ctx, id, query.Has("related"))
-	result := found{[]resource{}, state.Truncated, state.Progress}
-	for _, r := range state.Resources {
-		result.Resources = append(result.Resources, resourceOf(r.Steps, r.Complete))
+	related := query.Has("related")
+	known, errKnown := s.knownPayments(ctx, id, related)
+	var leads []string
+	for _, r := range known {
+		leads = append(leads, r.PaymentID)
 	}
-	return result, err
+	state, err := s.search.Find(ctx, id, related, leads...)
+	if err != nil {
+		return nil, err
+	}
+	result := found{Resources: []resource{}, Truncated: state.Truncated || len(known) == maxKnown, Progress: state.Progress}
+	var reports, stored []payment.Report
+	for _, r := range state.Resources {
+		for _, step := range r.Steps {
+			reports = append(reports, payment.NewReport(&step.Event))
+		}
+	}
+	if s.tables.configured() && errKnown == nil {
+		limited, cancel := context.WithTimeout(ctx, lookupWait)
+		defer cancel()
+		stored, errKnown = s.tables.related(limited, slices.Concat(reports, known))
+	}
+	result.NoDatabase = errKnown != nil
+	result.gather(state, payment.Group(slices.Concat(reports, stored)), id)
+	return result, nil
+}
+
+// knownPayments names the payments that the database has under an id.
+func (s *session) knownPayments(ctx context.Context, id string, related bool) (names []payment.Report, err error) {
+	if !s.tables.configured() {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupWait)
+	defer cancel()
+	changes, err := s.tables.find(ctx, payments.Query{ID: id, Limit: maxKnown})
+	for _, change := range changes {
+		if name := payment.ParseKey(change.Key); related || name.ID == id || len(changes) == 1 {
+			names = append(names, payment.Report{Scope: name.Scope, Environment: name.Environment, PaymentID: name.ID})
+		}
+	}
+	return names, err
+}
+
+// gather gives each payment its steps, and leaves the others to their resources. The one that was asked for comes first.
+func (f *found) gather(state search.Found, histories []payment.History, id string) {
+	f.Payments = make([]foundPayment, len(histories))
+	owners := map[string]*foundPayment{}
+	for i, h := range histories {
+		p := &f.Payments[i]
+		*p = foundPayment{Payment: h.Fold(), Key: h.Name.Key(), Steps: []step{}, Complete: state.Complete(h.Name.ID)}
+		for _, r := range h.Reports {
+			if p.updated = later(p.updated, cmp.Or(r.Time, r.RecordedTime)); owners[r.ID] == nil {
+				owners[r.ID], p.Stored = p, p.Stored+1
+			}
+		}
+	}
+	for _, r := range state.Resources {
+		var others []*history.Step
+		for _, s := range r.Steps {
+			if p := owners[s.Event.ID]; p != nil {
+				p.Steps, p.Stored, p.Complete = append(p.Steps, stepOf(s)), max(p.Stored-1, 0), p.Complete && r.Complete
+			} else {
+				others = append(others, s)
+			}
+		}
+		if others != nil {
+			f.Resources = append(f.Resources, resourceOf(others, r.Complete))
+		}
+	}
+	for _, p := range f.Payments {
+		if !slices.ContainsFunc(p.Steps, func(s step) bool { return !s.Timed }) { // Otherwise only each object's own order is known.
+			slices.SortStableFunc(p.Steps, func(a, b step) int { return a.At.Compare(b.At) })
+		}
+	}
+	asked := func(p foundPayment) int { return map[bool]int{true: 1}[p.PaymentID == id] }
+	slices.SortStableFunc(f.Payments, func(a, b foundPayment) int { return cmp.Or(asked(b)-asked(a), b.updated.Compare(a.updated)) })
 }
 
 func resourceOf(steps []*history.Step, complete bool) resource {
 	current, certain := history.Current(steps)
 	r := resource{Current: slices.Index(steps, current), Certain: certain, Complete: complete}
 	for _, s := range steps {
-		shown := step{rowOf(s.Delivery), s.At(), s.Event.Ordered(), s.Topics, s.Late, s.UnknownOrder, s.Copies}
-		shown.Failures = nil
-		for _, letter := range s.Failures {
-			shown.Failures = append(shown.Failures, failure(letter))
-		}
-		r.Steps = append(r.Steps, shown)
+		r.Steps = append(r.Steps, stepOf(s))
 	}
 	return r
+}
+
+func stepOf(s *history.Step) step {
+	shown := step{rowOf(s.Delivery), s.At(), s.Event.Ordered(), s.Topics, s.Late, s.UnknownOrder, s.Copies}
+	shown.Failures = nil
+	for _, letter := range s.Failures {
+		shown.Failures = append(shown.Failures, failure(letter))
+	}
+	return shown
 }

@@ -2,20 +2,17 @@ package console
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/hookbus/hookbus/bridge/history/search"
-	"github.com/hookbus/hookbus/bridge/internal/cached"
-	"github.com/hookbus/hookbus/bridge/redis"
-
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/console/activity"
+	"github.com/hookbus/hookbus/bridge/history/search"
+	"github.com/hookbus/hookbus/bridge/internal/cached"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
+	"github.com/hookbus/hookbus/bridge/payments"
+	"github.com/hookbus/hookbus/bridge/redis"
 	"github.com/hookbus/hookbus/bridge/topics"
 )
 
@@ -36,6 +33,10 @@ type Deployment struct {
 	Kafka     kafka.Connection
 	Redis     redis.Options
 	Namespace string
+	// These are sync's. The Database has no URL where there is none.
+	Database                 payments.DatabaseOptions
+	Overdue                  time.Duration
+	PaymentsTopic, SyncGroup string
 }
 
 // session is the console's connections and caches under one configuration.
@@ -44,9 +45,10 @@ type session struct {
 	reader *read.Reader
 	board  activity.Board
 
-	search   *search.Engine
-	groups   cached.Value[[]group]
-	replicas cached.Value[[]activity.Replica]
+	search          *search.Engine
+	groups          cached.Value[consumers]
+	replicas, syncs cached.Value[[]activity.Replica]
+	tables          tables
 
 	tidied time.Time
 	// postFailure is why the other replicas cannot see this one's figures.
@@ -64,15 +66,16 @@ func newSession(d Deployment) (*session, error) {
 		return nil, err
 	}
 	reader.Missing = func(string) {} // The status names them.
-	// Deployments that share a Redis differ in their namespace, their topics or their brokers.
-	scope := sha256.Sum256(fmt.Append(nil, d.Namespace, "\n", d.Topics.Quarantine(), "\n", slices.Sorted(slices.Values(d.Kafka.Brokers))))
 	s := &session{
-		Deployment: d, reader: reader, board: activity.Board{Redis: client, Key: fmt.Sprintf("hb:console:%x", scope[:8])},
+		Deployment: d, reader: reader, board: activity.NewBoard(client, d.Namespace, d.Topics.Quarantine(), d.Kafka.Brokers),
 		search: search.New(reader, d.Topics),
 	}
 	s.groups.Load, s.groups.Lifetime = s.loadGroups, groupsFor
-	s.replicas.Lifetime = replicasFor
-	s.replicas.Load = func(ctx context.Context, _ []activity.Replica) ([]activity.Replica, error) { return s.board.Read(ctx) }
+	for figure, board := range map[*cached.Value[[]activity.Replica]]activity.Board{&s.replicas: s.board, &s.syncs: s.board.OfSync()} {
+		figure.Lifetime = replicasFor
+		figure.Load = func(ctx context.Context, _ []activity.Replica) ([]activity.Replica, error) { return board.Read(ctx) }
+	}
+	s.tables.prepare(d.Database, d.Overdue)
 	s.postFailure.Store(new(error))
 	return s, nil
 }
@@ -80,7 +83,7 @@ func newSession(d Deployment) (*session, error) {
 // post is for one goroutine.
 func (s *session) post(ctx context.Context, self activity.Replica, counter *activity.Counter) {
 	err := s.board.Post(ctx, self)
-	if err == nil && !self.Stopped && time.Since(s.tidied) > tidyEvery {
+	if err == nil && !self.Stopped && time.Since(s.tidied) > activity.TidyEvery {
 		s.tidied, err = time.Now(), s.board.Tidy(ctx, time.Now(), counter)
 	}
 	s.postFailure.Store(&err)
@@ -88,5 +91,6 @@ func (s *session) post(ctx context.Context, self activity.Replica, counter *acti
 
 func (s *session) close() {
 	s.reader.Close()
+	s.tables.close()
 	_ = s.board.Redis.Close() // Nothing is left to lose.
 }

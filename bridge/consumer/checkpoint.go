@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/consumer/internal/sequence"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
+	"github.com/hookbus/hookbus/bridge/kafka"
 )
 
 const (
@@ -85,7 +86,7 @@ func (c *checkpoint) commit(ctx context.Context, progress sequence.Progress) (er
 	defer cancel()
 	ctx = kgo.PreCommitFnContext(ctx, func(request *kmsg.OffsetCommitRequest) error {
 		for _, topic := range request.Topics {
-			topic.Partitions[0].Metadata = new(c.identity().CommitMetadata())
+			topic.Partitions[0].Metadata = new(kafka.WithDeadLetters(c.DeadLetterTopic, c.identity().CommitMetadata()))
 		}
 		return nil
 	})

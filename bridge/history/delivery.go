@@ -15,12 +15,14 @@ type Delivery struct {
 	Record read.Record
 	Event  schema.Event
 	Topics []string
+	// PayloadIDs is set, from PayloadIDs, where the record is kept without its value.
+	PayloadIDs []string
 }
 
 // NewDelivery returns the delivery that a record is part of.
 func NewDelivery(record read.Record) (Delivery, error) {
 	event, err := record.Attributes()
-	return Delivery{record, event, []string{record.Topic}}, err
+	return Delivery{Record: record, Event: event, Topics: []string{record.Topic}}, err
 }
 
 // Original reports whether the bridge wrote the record, rather than a consumer or redeliver.

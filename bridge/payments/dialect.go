@@ -11,6 +11,7 @@ import (
 // dialect is all in which PostgreSQL and SQLite differ. Statements are written once, with these marks:
 //
 //	{text} {amount} {time} {serial}   the types of columns
+//	{hour}                            the hour of the column time, in UTC, as 2026-03-01T09
 //	{in $1}                           a test against the parameter, which is a []string
 //	{rows}                            a table of the rows that come with the statement
 type dialect struct {
@@ -44,7 +45,7 @@ const lockClass = 0x68627573
 var postgres = &dialect{
 	goose: goose.DialectPostgres,
 	marks: marks("= ANY($%d)", "{text}", `text COLLATE "C"`, "{amount}", "numeric", "{time}", "timestamptz",
-		"{serial}", "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
+		"{serial}", "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{hour}", `to_char(time AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24')`),
 	list: func(values []string) any { return append([]string{}, values...) }, // nil would be NULL, for which no index is used.
 	rows: func(width int, rows [][]string) (string, func(int) string, []any) {
 		arrays, names, parameters := make([]string, width), make([]string, width), make([]any, width)
@@ -69,7 +70,7 @@ var postgres = &dialect{
 var sqlite = &dialect{
 	goose: goose.DialectSQLite3,
 	marks: marks("IN (SELECT value FROM json_each($%d))", "{text}", "text", "{amount}", "text", "{time}", "text",
-		"{serial}", "integer PRIMARY KEY AUTOINCREMENT"),
+		"{serial}", "integer PRIMARY KEY AUTOINCREMENT", "{hour}", "substr(time, 1, 13)"),
 	list: func(values []string) any { return asJSON(values) },
 	rows: func(_ int, rows [][]string) (string, func(int) string, []any) {
 		return "json_each($1)", func(i int) string { return fmt.Sprint("value ->> ", i) }, []any{asJSON(rows)}

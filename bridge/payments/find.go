@@ -149,3 +149,15 @@ func (s statements) ownersOf(ctx context.Context, id string) ([]string, error) {
 	}
 	return keys, nil
 }
+
+// Related returns the stored reports of the payments that some others bear on.
+func (d *Database) Related(ctx context.Context, given []payment.Report) ([]payment.Report, error) {
+	search, known := newSearch(), reports{}
+	for i := range given {
+		if r := &given[i]; fit(r.Scope, string(r.Environment), r.PaymentID, r.Subject, r.TransactionID) { // The database would refuse any other.
+			search.follow([]*report{{Report: *r}})
+		}
+	}
+	err := d.read(ctx, func(ctx context.Context, tx statements) error { return tx.related(ctx, search, known) })
+	return known.plain(), err
+}

@@ -13,7 +13,6 @@ import (
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/provider/api"
-	"github.com/hookbus/hookbus/schema/payment"
 )
 
 // maxLag is for how long a question waits for the tables to catch up.
@@ -64,16 +63,6 @@ func (t *Tables) AwaitCurrent(ctx context.Context) error {
 		}
 	}
 	return ErrBehind
-}
-
-// Related returns the stored reports of the payments that some others bear on.
-func (t *Tables) Related(ctx context.Context, given []payment.Report) ([]payment.Report, error) {
-	search, known := newSearch(), reports{}
-	for i := range given {
-		search.follow([]*report{{Report: given[i]}})
-	}
-	err := t.read(ctx, func(ctx context.Context, tx statements) error { return tx.related(ctx, search, known) })
-	return known.plain(), err
 }
 
 // Updated visits the payments of an endpoint whose last event lies in a window.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/console/activity"
 	"github.com/hookbus/hookbus/bridge/internal/apiclient"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/payments"
@@ -25,25 +26,29 @@ type Service struct {
 	tables    *payments.Tables
 	log       *slog.Logger
 	workers   []*worker
+	counter   *activity.Counter
 	waiting   atomic.Pointer[map[string]time.Time]
 }
 
 // NewService returns a service for those of the endpoints that have an API.
 func NewService(options payments.Options, endpoints bridge.Endpoints, tables *payments.Tables, gate func(*bridge.Endpoint) apiclient.Gate, log *slog.Logger) *Service {
-	s := &Service{options: options, endpoints: endpoints, tables: tables, log: log}
+	s := &Service{counter: activity.NewCounter(nil), options: options, endpoints: endpoints, tables: tables, log: log}
 	for _, endpoint := range endpoints {
 		if endpoint.API != nil {
-			s.workers = append(s.workers, newWorker(Asker{Endpoint: endpoint, Gate: gate(endpoint), Reader: tables.Reader, Tables: tables}, options, log))
+			s.workers = append(s.workers, newWorker(Asker{Endpoint: endpoint, Gate: gate(endpoint), Reader: tables.Reader, Tables: tables}, options, log, s.counter))
 		}
 	}
 	return s
 }
 
-// Run works until ctx ends, once the tables exist. Whatever fails is logged, counted and tried again.
-func (s *Service) Run(ctx context.Context, start func(context.Context) (_ *bridge.Pipeline, stop func(), err error)) {
+// Run works until ctx ends, once the tables exist. Whatever fails is logged, counted, shown on the board and tried again.
+func (s *Service) Run(ctx context.Context, board activity.Board, start func(context.Context) (_ *bridge.Pipeline, stop func(), err error)) {
 	if len(s.workers) == 0 {
 		return
 	}
+	var sharing sync.WaitGroup
+	defer sharing.Wait()
+	sharing.Go(func() { board.Share(ctx, s.counter) })
 	pipeline, stop, err := start(ctx)
 	for wait := (pause.Backoff{Next: time.Second, Max: time.Minute}); err != nil; pipeline, stop, err = start(ctx) {
 		for _, w := range s.workers {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/console/activity"
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/payments"
 	"github.com/hookbus/hookbus/bridge/provider/api"
@@ -50,11 +52,13 @@ type worker struct {
 	events  map[Kind]*atomic.Int64
 	tasks   map[taskOutcome]*atomic.Int64
 	skipped atomic.Int64
+	counter *activity.Counter
 }
 
-func newWorker(asker Asker, options payments.Options, log *slog.Logger) *worker {
+func newWorker(asker Asker, options payments.Options, log *slog.Logger, counter *activity.Counter) *worker {
 	w := &worker{
-		Asker: asker, Options: options, log: log.With("endpoint", asker.Endpoint.Name), warnings: rate.NewLimiter(rate.Every(repeatEvery), 5),
+		Asker: asker, Options: options, counter: counter,
+		log: log.With("endpoint", asker.Endpoint.Name), warnings: rate.NewLimiter(rate.Every(repeatEvery), 5),
 		events: map[Kind]*atomic.Int64{Missed: {}, Detail: {}}, tasks: map[taskOutcome]*atomic.Int64{{taskFetch, outcomeUnknown}: {}},
 	}
 	for _, task := range []string{taskCheck, taskFetch, taskList} {
@@ -88,6 +92,8 @@ func (w *worker) ended(ctx context.Context, task string, err error, attributes .
 	case api.Unknown(err) && task == taskFetch:
 		outcome, message = outcomeUnknown, "the provider does not know what was asked for"
 	}
+	shown := map[string]bridge.Outcome{outcomeRefused: activity.KeyRefused, outcomeFailed: activity.AskFailed}[outcome]
+	w.counter.Note(activity.Labels{Endpoint: w.Endpoint.Name, Outcome: cmp.Or(shown, activity.Asked), Reason: task})
 	if w.tasks[taskOutcome{task, outcome}].Add(1); err != nil {
 		w.warn(message, append(attributes, "task", task, "error", err)...)
 	}
@@ -97,6 +103,9 @@ func (w *worker) ended(ctx context.Context, task string, err error, attributes .
 func (w *worker) start(ctx context.Context, pipeline *bridge.Pipeline, tasks *sync.WaitGroup) {
 	w.Publish = func(ctx context.Context, event *bridge.Event, kind Kind) error {
 		published, err := Ingest(ctx, pipeline, event)
+		if published && kind == Missed {
+			w.counter.Note(activity.Labels{Endpoint: w.Endpoint.Name, Outcome: activity.Missed})
+		}
 		if published {
 			w.events[kind].Add(1)
 			w.log.Info("published from the provider's API", "kind", kind, "type", event.Type, "subject", event.Subject, "id", event.ID)

@@ -51,7 +51,9 @@ func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		case token == "" && !s.options.Dev:
 			return c.String(http.StatusNotFound, "The console is off until admin.token is set.\n")
 		case token != "" && auth.Accept(token).Match(presentedToken(request)) == 0:
-			header.Set("WWW-Authenticate", `Basic realm="hookbus"`)
+			if !strings.HasPrefix(request.URL.Path, "/api/") { // A browser would hold the page's request while it asks, which looks like an outage.
+				header.Set("WWW-Authenticate", `Basic realm="hookbus"`)
+			}
 			return c.String(http.StatusUnauthorized, "Give admin.token as the password, with any user name, or as a bearer token.\n")
 		}
 		conn := admission.From(request)

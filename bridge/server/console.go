@@ -1,6 +1,8 @@
 package server
 
 import (
+	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/buffer"
 	"github.com/hookbus/hookbus/bridge/console"
 	"github.com/hookbus/hookbus/bridge/console/activity"
 )
@@ -17,7 +19,19 @@ func (s *Server) addConsole() {
 				Revision: setup, Enabled: s.options.Dev || setup.Config.Admin.Token != "",
 				Endpoints: setup.Endpoints, Topics: setup.Topics,
 				Kafka: setup.Kafka, Redis: setup.Config.Redis, Namespace: setup.Config.Dedupe.Namespace,
+				Database: setup.Config.Database, Overdue: setup.Config.Sync.Overdue, PaymentsTopic: setup.Payments.Name, SyncGroup: SyncGroup(setup),
 			}
 		},
 	})
+}
+
+// recoveries tells the console when a corrected secret has verified what was rejected.
+type recoveries struct {
+	buffer.Observer
+	counter *activity.Counter
+}
+
+func (r recoveries) Recovered(result bridge.Result) {
+	r.Observer.Recovered(result)
+	r.counter.Note(activity.Labels{Endpoint: result.Event.Payload.Endpoint.Name, Outcome: activity.Recovered})
 }

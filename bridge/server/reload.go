@@ -43,6 +43,7 @@ func (s *Server) watch(ctx context.Context) {
 		}
 		err := s.reload(ctx)
 		s.telemetry.Reloaded(err)
+		s.console.Reloaded(err)
 		retry = nil
 		switch _, mayPass := errors.AsType[serverError](err); {
 		case err == nil:
@@ -103,10 +104,10 @@ func (s *Server) reload(ctx context.Context) error {
 			return err
 		}
 	}
-	s.telemetry.Expect(setup.Endpoints)
 	s.setup.Store(setup)
 	s.buffer.Use(setup.Buffer)
 	s.receiver.Use(setup.Receiver)
+	s.telemetry.Expect(setup.Endpoints)
 	if len(ignored) > 0 {
 		s.log.Warn("some changes take a restart", "keys", ignored)
 	}

@@ -145,7 +145,7 @@ func (s *Server) Run(ctx context.Context) error {
 	defer buffering.Wait()
 	defer stopServing()
 	buffering.Go(func() {
-		s.buffer.Run(serving, s.Pipeline, s.publisher.Outage, s.telemetry.WatchBuffer(s.buffer.Status))
+		s.buffer.Run(serving, s.Pipeline, s.publisher.Outage, recoveries{s.telemetry.WatchBuffer(s.buffer.Status), s.console.Counter})
 	})
 
 	var err error

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/console/activity"
 	"github.com/hookbus/hookbus/bridge/internal/apiclient"
 	"github.com/hookbus/hookbus/bridge/payments"
 	"github.com/hookbus/hookbus/bridge/reconcile"
@@ -93,7 +94,8 @@ func (s *Sync) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-s.Prepared():
-			s.asking.Run(ctx, func(ctx context.Context) (*bridge.Pipeline, func(), error) { return StartPipeline(ctx, s.setup) })
+			board := activity.NewBoard(s.redis.Client(), s.setup.Config.Dedupe.Namespace, s.setup.Topics.Quarantine(), s.setup.Kafka.Brokers)
+			s.asking.Run(ctx, board.OfSync(), func(ctx context.Context) (*bridge.Pipeline, func(), error) { return StartPipeline(ctx, s.setup) })
 		}
 	})
 	return s.Sync.Run(ctx)

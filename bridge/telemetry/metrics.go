@@ -19,6 +19,8 @@ import (
 // configuration or from a fixed set, never from a sender.
 type Metrics struct {
 	registry *prometheus.Registry
+	vectors  []*prometheus.MetricVec
+	expected bridge.Endpoints
 
 	deliveries, published, failures, matches, reloads *prometheus.CounterVec
 	buffered, notBuffered, drained, recovered         *prometheus.CounterVec
@@ -34,14 +36,21 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("hookbus_", registry))
+	var vectors []*prometheus.MetricVec
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+		vector := with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+		vectors = append(vectors, vector.MetricVec)
+		return vector
 	}
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+		vector := with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+		vectors = append(vectors, vector.MetricVec)
+		return vector
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
-		return with.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+		vector := with.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+		vectors = append(vectors, vector.MetricVec)
+		return vector
 	}
 	latency := []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
 
@@ -80,6 +89,7 @@ func newMetrics(version string, up func(bridge.Server) bool) *Metrics {
 	}
 	gauge("build_info", "Always 1.", "version").WithLabelValues(version).Set(1)
 	m.reloads.WithLabelValues("failed")
+	m.vectors = vectors
 	return m
 }
 
@@ -89,8 +99,17 @@ func (m *Metrics) Handler() http.Handler {
 }
 
 // Expect starts the endpoints' series at zero, as Prometheus does not see the
-// first increase of a series that begins with it.
+// first increase of a series that begins with it. It ends those of
+// the endpoints that have been removed. It is for one goroutine.
 func (m *Metrics) Expect(endpoints bridge.Endpoints) {
+	for name := range m.expected {
+		if endpoints[name] == nil {
+			for _, vector := range m.vectors {
+				vector.DeletePartialMatch(prometheus.Labels{"endpoint": name})
+			}
+		}
+	}
+	m.expected = endpoints
 	for name, endpoint := range endpoints {
 		m.lastEvent.WithLabelValues(name)
 		m.expectBuffer(name)

@@ -29,16 +29,12 @@ func (c *cli) lag() *cobra.Command {
 		return c.report(lags, func() {
 			var rows [][]any
 			for _, lag := range lags {
-				count := any(lag.Lag - lag.Uncommitted)
-				if !lag.Committed {
-					count = "-"
-				}
-				rows = append(rows, []any{lag.Group, lag.Topic, count, lag.Members, lagNotes(lag)})
+				rows = append(rows, []any{lag.Group, lag.Topic, lag.Lag, lag.Members, lag.State, lagNotes(lag)})
 			}
 			if len(rows) == 0 {
 				c.say("No group reads these topics, or has committed an offset in them.")
 			} else {
-				c.table("GROUP|TOPIC|LAG|MEMBERS|", rows)
+				c.table("GROUP|TOPIC|LAG|MEMBERS|STATE|", rows)
 			}
 		})
 	})
@@ -46,10 +42,11 @@ func (c *cli) lag() *cobra.Command {
 
 func lagNotes(lag groups.Lag) string {
 	var notes []string
-	if !lag.Committed {
-		notes = append(notes, "has not committed")
-	} else if lag.Uncommitted > 0 {
-		notes = append(notes, fmt.Sprintf("%d more in partitions where it has not committed", lag.Uncommitted))
+	if lag.Overdue > 0 {
+		notes = append(notes, fmt.Sprintf("%d have waited for over a minute", lag.Overdue))
+	}
+	if lag.Committed && lag.Uncommitted > 0 {
+		notes = append(notes, fmt.Sprintf("%d are in partitions where it has not committed", lag.Uncommitted))
 	}
 	if lag.Expired > 0 {
 		notes = append(notes, fmt.Sprintf("retention removed %d more before they were read", lag.Expired))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
+	"github.com/hookbus/hookbus/bridge/buffer"
 )
 
 // Minutes is how far back the counts go.
@@ -22,8 +23,39 @@ type Labels struct {
 	// Endpoint is empty for the paths that are no endpoint.
 	Endpoint string         `json:"endpoint"`
 	Outcome  bridge.Outcome `json:"outcome"`
-	// Reason is that of a rejection.
+	// Reason is that of a rejection, what became of an event that was answered 503, or sync's task.
 	Reason string `json:"reason,omitempty"`
+}
+
+// The outcomes that are no answer to a delivery.
+const (
+	// Recovered is a rejected request that a corrected secret has verified.
+	Recovered bridge.Outcome = "recovered"
+	// Missed is an event that sync got only from the provider's API.
+	Missed bridge.Outcome = "missed"
+	// Asked, KeyRefused and AskFailed are how one of sync's tasks ended.
+	Asked      bridge.Outcome = "asked"
+	KeyRefused bridge.Outcome = "key_refused"
+	AskFailed  bridge.Outcome = "ask_failed"
+)
+
+// What became of an event that was answered 503.
+const (
+	Buffered    = "buffered"
+	BufferFull  = "buffer_full"
+	NotBuffered = "not_buffered"
+)
+
+func buffering(result *bridge.Result) string {
+	switch {
+	case result.Outcome != bridge.Unavailable:
+		return ""
+	case result.Buffered:
+		return Buffered
+	case errors.Is(result.BufferErr, buffer.ErrFull):
+		return BufferFull
+	}
+	return NotBuffered
 }
 
 // Series is the recent history of one kind of outcome.
@@ -89,10 +121,13 @@ func (c *Counter) Ended(report *bridge.Report) {
 		c.count(labels, time.Now(), report.Err)
 	}
 	for i := range report.Results {
-		labels.Outcome = report.Results[i].Outcome
+		labels.Outcome, labels.Reason = report.Results[i].Outcome, buffering(&report.Results[i])
 		c.count(labels, report.Received, report.Results[i].Err)
 	}
 }
+
+// Note counts something that has just happened.
+func (c *Counter) Note(labels Labels) { c.count(labels, time.Now(), nil) }
 
 func (c *Counter) count(labels Labels, at time.Time, cause error) {
 	var detail string

@@ -2,12 +2,18 @@ package activity
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/time/rate"
+
+	"github.com/hookbus/hookbus/bridge/internal/pause"
 )
 
 const (
@@ -15,6 +21,8 @@ const (
 	PostEvery = 2 * time.Second
 	// silentAfter is when a replica that has not posted no longer counts as running.
 	silentAfter = 5 * PostEvery
+	// TidyEvery is how often a replica should Tidy.
+	TidyEvery = 10 * time.Minute
 	// keepFor is how long the board outlives the last replica.
 	keepFor = 30 * 24 * time.Hour
 )
@@ -27,18 +35,64 @@ type Replica struct {
 	Version string    `json:"version"`
 	Kafka   bool      `json:"kafka"`
 	Redis   bool      `json:"redis"`
-	Posted  time.Time `json:"posted"`
-	Stopped bool      `json:"stopped,omitempty"`
-	Series  []Series  `json:"series,omitempty"`
+	Started time.Time `json:"started"`
+	// Configured is when it last took a configuration. ReloadFailed is set if it has refused one since.
+	Configured   time.Time `json:"configured"`
+	ReloadFailed bool      `json:"reloadFailed,omitempty"`
+	Posted       time.Time `json:"posted"`
+	Stopped      bool      `json:"stopped,omitempty"`
+	Series       []Series  `json:"series,omitempty"`
 }
 
 // Running reports whether the replica has been heard from lately.
 func (r *Replica) Running(now time.Time) bool { return !r.Stopped && now.Sub(r.Posted) < silentAfter }
 
+// Silent returns the replicas that have neither stopped nor been heard from, and whose place no newer one has taken.
+func Silent(replicas []Replica, now time.Time) (silent []Replica) {
+	var starts []time.Time
+	for _, r := range replicas {
+		starts = append(starts, r.Started)
+	}
+	slices.SortFunc(starts, time.Time.Compare)
+	for _, r := range slices.SortedFunc(slices.Values(replicas), func(a, b Replica) int { return a.Posted.Compare(b.Posted) }) {
+		if r.Stopped || r.Running(now) || now.Sub(r.Posted) > Minutes*time.Minute {
+			continue
+		}
+		if i := slices.IndexFunc(starts, r.Posted.Before); i >= 0 {
+			starts = slices.Delete(starts, i, i+1)
+		} else {
+			silent = append(silent, r)
+		}
+	}
+	return silent
+}
+
 // Board is a Redis hash with a field for each replica. Losing it loses only figures.
 type Board struct {
 	Redis redis.UniversalClient
 	Key   string
+}
+
+// NewBoard returns the bridge's. Deployments that share a Redis differ in their namespace, their topics or their brokers.
+func NewBoard(client redis.UniversalClient, namespace, quarantine string, brokers []string) Board {
+	scope := sha256.Sum256(fmt.Append(nil, namespace, "\n", quarantine, "\n", slices.Sorted(slices.Values(brokers))))
+	return Board{client, fmt.Sprintf("hb:console:%x", scope[:8])}
+}
+
+// OfSync returns the board of the same deployment's sync processes.
+func (b Board) OfSync() Board { return Board{b.Redis, b.Key + ":sync"} }
+
+// Share posts a counter's figures until ctx ends, for a process that has nothing else to say.
+func (b Board) Share(ctx context.Context, counter *Counter) {
+	id, tidying := rand.Text()[:8], rate.Sometimes{Interval: TidyEvery}
+	for pause.For(ctx, PostEvery) {
+		now := time.Now()
+		limited, cancel := context.WithTimeout(ctx, time.Second)
+		if b.Post(limited, Replica{ID: id, Posted: now, Series: counter.Snapshot(now)}) == nil { // The console says when Redis is down.
+			tidying.Do(func() { _ = b.Tidy(limited, now, counter) })
+		}
+		cancel()
+	}
 }
 
 // Post replaces a replica's entry.

@@ -23,6 +23,7 @@ export async function get(name, params, signal, timeout = 15000) {
     throw new Error('the bridge does not answer');
   }
   if (response.ok) return JSON.parse(text);
+  if (response.status === 401) throw Object.assign(new Error('the token has changed. Reload the page, and give the new one'), { status: 401 });
   const isJSON = response.headers.get('Content-Type')?.includes('json');
   throw Object.assign(new Error(isJSON ? JSON.parse(text).message : `the answer was HTTP ${response.status}`), { status: response.status });
 }

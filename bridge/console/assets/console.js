@@ -5,16 +5,19 @@
 // A button with data-action="x" calls the view's x().
 
 import { get, now, setClock } from './api.js';
-import { h, patch } from './dom.js';
+import { h, patch, visible } from './dom.js';
 import { age, href, notice, secondsSince, sentence, state } from './format.js';
-import { concerns, serverState } from './health.js';
+import { present, serverState } from './health.js';
 import { Backlog } from './views/backlog.js';
 import { Events } from './views/events.js';
 import { Overview } from './views/overview.js';
+import { Payments } from './views/payments.js';
 import { Record } from './views/record.js';
 import { Search } from './views/search.js';
 
-const views = new Map([['', Overview], ['events', Events], ['backlog', Backlog], ['search', Search], ['resource', Search], ['record', Record]]);
+const views = new Map([
+  ['', Overview], ['payments', Payments], ['events', Events], ['backlog', Backlog], ['search', Search], ['resource', Search], ['record', Record],
+]);
 const refreshEvery = 2000;
 const statusTimeout = 3000;
 // What has not been confirmed for so many seconds is not shown as current.
@@ -30,8 +33,8 @@ const visited = new Map();
 function render() {
   const contact = status && !contactError && secondsSince(status.now) < outdatedAfter;
   const current = contact && !page.error && secondsSince(page.updated ?? now()) < outdatedAfter;
-  const troubles = contact ? concerns(status).length : 0;
-  document.title = `${troubles ? `(${troubles}) ` : ''}${status && !contact ? 'Contact lost' : page.view.title} · hookbus`;
+  const troubles = contact ? present(status).length : 0;
+  document.title = visible(`${troubles ? `(${troubles}) ` : ''}${status && !contact ? lostTitle() : page.view.title} · hookbus`);
   patch(document.body, [
     renderHeader(contact),
     h('main', { tabindex: -1 },
@@ -41,14 +44,14 @@ function render() {
 }
 
 function renderHeader(contact) {
-  const tab = (name, label) => h('a', { href: href(name), 'aria-current': page.name === name && 'page' }, label);
+  const tab = (name, label) => h('a', { href: href(name), 'data-key': label, 'aria-current': page.name === name && 'page' }, label);
   const server = (name, label) => {
     const [text, tone] = contact ? serverState(status, name) : ['unknown', ''];
     return state(`${label} ${text}`, tone);
   };
   return h('header.top',
     h('a.brand', { href: href('') }, h('img', { src: 'assets/icon.svg', alt: '', width: 26, height: 26 }), 'hookbus'),
-    h('nav', tab('', 'Overview'), tab('events', 'Events'), tab('backlog', 'Backlog')),
+    h('nav', tab('', 'Overview'), status?.database && tab('payments', 'Payments'), tab('events', 'Events'), tab('backlog', 'Backlog')),
     h('form.search', { role: 'search', 'data-view': 'search' },
       h('input', {
         name: 'id', type: 'search', value: page.params.id ?? '', required: true, autocomplete: 'off', spellcheck: 'false',
@@ -58,10 +61,12 @@ function renderHeader(contact) {
     h('div.servers', server('kafka', 'Kafka'), server('redis', 'Redis')));
 }
 
+const lostTitle = () => contactError?.status === 401 ? 'Signed out' : 'Contact lost';
+
 function renderLostContact() {
   if (!status && !contactError) return null;
-  return notice('bad', h('strong', 'Contact lost. '), sentence(contactError ?? 'the bridge does not answer'),
-    status && ` Its last answer was ${age(status.now)} ago, so nothing here is known to be current.`);
+  return notice('bad', h('strong', `${lostTitle()}. `), sentence(contactError?.message ?? 'the bridge does not answer'),
+    status && ` The last answer was ${age(status.now)} ago, so nothing here is known to be current.`);
 }
 
 async function pollStatus() {
@@ -70,7 +75,7 @@ async function pollStatus() {
     setClock(status.now);
     contactError = null;
   } catch (error) {
-    contactError = error.message;
+    contactError = error;
   }
   render();
   setTimeout(pollStatus, refreshEvery);
@@ -94,10 +99,12 @@ async function pollView() {
   }
 }
 
+const links = () => [...document.querySelectorAll('main .view a')];
+
 function navigate() {
   const [, name = '', search] = location.hash.match(/^#\/([^?]*)\??(.*)/) ?? [];
   const params = Object.fromEntries(new URLSearchParams(search));
-  if (page?.view.restorable) visited.set(page.key, { ...page, scroll: scrollY });
+  if (page?.view.restorable) visited.set(page.key, { ...page, scroll: scrollY, focus: links().indexOf(document.activeElement) });
   if (visited.size > 20) visited.delete(visited.keys().next().value);
   if (!history.state) history.replaceState(String(Math.random()), '');
   const sameView = page?.name === name;
@@ -107,6 +114,7 @@ function navigate() {
   render();
   for (const form of document.forms) form.reset();
   if (sameView && focused) document.querySelector(`main [name="${focused}"]`)?.focus();
+  links()[page.focus]?.focus({ preventScroll: true });
   if (document.activeElement === document.body) document.querySelector('main').focus({ preventScroll: true });
   scrollTo(0, page.scroll ?? 0);
   pollView();
@@ -125,6 +133,7 @@ document.addEventListener('click', event => {
     render();
     pollView();
   } else if (row && !event.target.closest('a') && getSelection().isCollapsed) {
+    row.querySelector('a').focus({ preventScroll: true }); // Back returns to it.
     location.hash = row.dataset.href;
   }
 });

@@ -11,11 +11,14 @@ export function h(selector, ...rest) {
   for (const [name, value] of Object.entries(rest[0]?.constructor === Object ? rest.shift() : {})) {
     if (isShown(value)) element.setAttribute(name, value === true ? '' : value);
   }
-  element.append(...rest.flat(Infinity).filter(isShown));
+  element.append(...rest.flat(Infinity).filter(isShown).map(child => typeof child === 'string' ? visible(child) : child));
   return element;
 }
 
 const isShown = value => value !== false && value != null;
+
+// visible spells out the characters that would reorder the text around them.
+export const visible = text => text.replace(/\p{Bidi_Control}/gu, control => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 const identity = node => `${node.nodeName} ${node.dataset?.key ?? ''}`;
 

@@ -49,6 +49,9 @@ export const notice = (tone, ...content) => h(`p.notice.${tone}`, { 'data-key': 
 
 export const empty = (...content) => h('p.empty', content);
 
+// The stylesheet hides it under an error.
+export const loading = (text = 'Loading…') => h('p.empty.loading', text);
+
 export const card = (title, aside, ...content) =>
   h('section.card', { 'data-key': title }, h('header', h('h2', title), h('span.faint', aside)), content);
 
@@ -71,6 +74,51 @@ const tones = [
 export const statusBadge = status => status && badge(status, tones.find(([, words]) => words.test(status))?.[0]);
 
 export const statusOf = event => [statusBadge(event.status), event.substatus && event.substatus !== event.status && [' ', h('span.faint.small', event.substatus)]];
+
+// actionBadge says what an event or a transaction did, in the words that all providers share.
+export function actionBadge({ action, result }) {
+  const tone = { failed: 'bad', lost: 'bad', won: 'good', succeeded: ['authorization', 'capture'].includes(action) ? 'good' : 'warn' }[result];
+  return badge(`${action} ${result ?? ''}`.trim(), tone ?? (action === 'dispute' ? 'bad' : ''));
+}
+
+export const outcomeOf = event => event.action ? actionBadge(event) : statusOf(event);
+
+// amountOf is what the event itself moved, which for a refund is not the payment's amount.
+export const amountOf = event => money(event.action ? event.transactionamount : event.amount, event.currency);
+
+export const paymentTones = {
+  pending: '', authorized: 'good', paid: 'good', partially_refunded: 'warn', refunded: 'warn', disputed: 'bad', charged_back: 'bad', failed: 'bad', canceled: 'warn',
+};
+
+export const stateBadge = ({ state, incomplete }) =>
+  [badge(state.replace('_', ' '), paymentTones[state]), incomplete && [' ', badge('incomplete', 'warn', 'Its events show that others are missing')]];
+
+export const originBadge = ({ origin, type }) =>
+  origin && badge(type.endsWith('.fetched') ? 'fetched' : 'backfilled', '', "It came from the provider's API, not as a webhook");
+
+// On a narrow screen, each cell shows its column's title.
+export const table = (titles, rows) => h('table.stacking',
+  h('thead', h('tr', titles.map(title => h('th', title)))),
+  h('tbody', rows.map(([key, ...cells]) => h('tr', { 'data-key': key }, cells.map((cell, i) => h('td', { 'data-title': titles[i] }, h('div', cell)))))));
+
+// choice is a filter's list of values, of which the empty one is for all.
+export const choice = (name, label, chosen = '', values, all = 'All') => h('label', label, h('select', { name },
+  [...new Set(['', ...values, chosen])].map(value => h('option', { value, 'data-key': value, selected: value === chosen }, value || all))));
+
+// bars draws stacks of counts side by side. Each part of a stack is a count and the class of its colour.
+export function bars(stacks, describe, label) {
+  const height = 36;
+  const peak = Math.max(1, ...stacks.map(stack => sum(stack, ([n]) => n)));
+  return h('svg.chart', { viewBox: `0 0 ${stacks.length * 5} ${height}`, preserveAspectRatio: 'none', role: 'img', 'aria-label': `${label}, ${peak} at the peak` },
+    stacks.map((stack, i) => {
+      let y = height;
+      const parts = stack.some(([n]) => n) ? stack.filter(([n]) => n) : [[0, 'idle']];
+      return parts.map(([n, colour]) => {
+        const size = n ? Math.max(2, n / peak * height) : 1;
+        return h(`rect.${colour}`, { x: i * 5, width: 4, y: y = Math.max(0, y - size), height: size }, h('title', describe(i)));
+      });
+    }));
+}
 
 export const failureText = f => `Failed in group ${f.group} at ${f.topic}/${f.partition} offset ${f.offset}: ${f.error}`;
 

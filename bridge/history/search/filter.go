@@ -16,19 +16,21 @@ import (
 // Filter says which records a list shows. Without a Topic, it shows each
 // delivery once, and neither the quarantine nor dead letters.
 type Filter struct {
-	// Endpoint, Type and Status are in lower case. Type is a pattern, or any part of a type.
+	// All but Topic are in lower case. Type is a pattern, or any part of a type.
 	Endpoint, Type, Status string
+	Action, Result         string
 	Topic                  string
 	// Provider, if known, is the endpoint's. Other providers' topics are then not read.
 	Provider *provider.Provider
 }
 
 // covers reports whether a topic can hold a match. One with no family may have had some before.
-func (f *Filter) covers(topic topics.Topic) bool {
+func (f *Filter) covers(declared topics.Set, name string) bool {
 	if f.Topic != "" {
-		return topic.Name == f.Topic
+		return name == f.Topic
 	}
-	return !slices.Equal(topic.Families, []string{provider.FamilyQuarantine}) &&
+	topic := declared.Named(name)
+	return topic.Name != "" && !slices.Equal(topic.Families, []string{provider.FamilyQuarantine}) &&
 		(f.Provider == nil || len(topic.Families) == 0 || topic.Carries(f.Provider))
 }
 
@@ -42,7 +44,7 @@ type matcher struct {
 
 func newMatcher(filter Filter) *matcher {
 	f := &matcher{Filter: filter}
-	for _, word := range append(strings.Split(f.Type, "*"), f.Endpoint, f.Status) {
+	for _, word := range append(strings.Split(f.Type, "*"), f.Endpoint, f.Status, f.Action, f.Result) {
 		if word != "" && !strings.ContainsFunc(word, func(r rune) bool { return r > '~' || r == '"' || r == '\\' }) {
 			f.words = append(f.words, []byte(word))
 		}
@@ -70,6 +72,7 @@ func (f *matcher) matches(d *history.Delivery) bool {
 	case f.Endpoint != "" && !strings.EqualFold(path.Base(e.Source), f.Endpoint):
 	case f.Type != "" && !strings.Contains(e.Type, f.Type) && !(schema.Types{f.Type}).Match(e.Type):
 	case f.Status != "" && !slices.ContainsFunc([]string{e.Status, e.SubStatus, e.TransactionStatus}, func(s string) bool { return strings.EqualFold(s, f.Status) }):
+	case f.Action != "" && string(e.Action) != f.Action, f.Result != "" && string(e.Result) != f.Result:
 	default:
 		return f.Topic != "" || d.Original() && e.ID != "" && e.Type != schema.TypeQuarantined
 	}

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookbus/hookbus/schema"
-
 	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 )
@@ -56,8 +54,8 @@ type job struct {
 var ErrTooMany = errors.New("too many searches are open; this one starts when another is closed")
 
 // Find takes one step in the search for a resource and, with related, for those whose
-// events refer to its id. It returns all that the search has found so far.
-func (e *Engine) Find(ctx context.Context, id string, related bool) (Found, error) {
+// events refer to its id. It returns all that the search has found so far. leads has keys that are known to be of interest.
+func (e *Engine) Find(ctx context.Context, id string, related bool, leads ...string) (Found, error) {
 	j := e.searches.find(searchKey{id, related})
 	if j == nil {
 		return Found{}, ErrTooMany
@@ -70,7 +68,7 @@ func (e *Engine) Find(ctx context.Context, id string, related bool) (Found, erro
 	}
 	r, err := e.Recent.Current(ctx)
 	if err == nil {
-		err = j.advance(ctx, e, r)
+		err = j.advance(ctx, e, r, leads)
 	}
 	if err != nil && !errors.Is(err, ErrBusy) {
 		return Found{}, err
@@ -109,13 +107,16 @@ func (s *searches) dropIdle(idle time.Duration) (left int) {
 }
 
 // advance reads what has been published since the last step, and then further back.
-func (j *job) advance(ctx context.Context, e *Engine, r *Recent) error {
+func (j *job) advance(ctx context.Context, e *Engine, r *Recent, leads []string) error {
 	if partitions := fingerprint(r.Spans); partitions != j.partitions {
 		j.partitions, j.passes, j.followed, j.hits, j.truncated = partitions, nil, map[string]*pass{}, nil, false
 		if j.related {
 			j.passes = []*pass{newPassByMention(r.Spans, j.id)}
 		}
 		j.follow(e, r, j.id)
+	}
+	if leads = slices.DeleteFunc(slices.Clone(leads), func(key string) bool { return j.followed[key] != nil }); len(leads) > 0 {
+		j.follow(e, r, leads...)
 	}
 	for _, p := range j.passes {
 		p.update(r)
@@ -173,12 +174,6 @@ func (j *job) follow(e *Engine, r *Recent, keys ...string) {
 		j.followed[key] = p
 	}
 	j.passes = append(j.passes, p)
-}
-
-// isComplete reports whether the hits have all the events of a resource.
-func (j *job) isComplete(e *schema.Event) bool {
-	p := j.followed[e.Key()]
-	return e.Subject == "" || p != nil && p.left() == 0 && !j.truncated
 }
 
 // add keeps the hits in the order of publishing, each once.

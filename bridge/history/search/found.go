@@ -15,7 +15,12 @@ type Found struct {
 	// Truncated is set if older matches were left out.
 	Truncated bool
 	Progress  Progress
+
+	complete map[string]bool
 }
+
+// Complete reports whether all the records with a key have been read.
+func (f Found) Complete(key string) bool { return f.complete[key] }
 
 // Resource is a payment, subscription, reward or the like, with its events in order.
 type Resource struct {
@@ -26,7 +31,10 @@ type Resource struct {
 
 func (j *job) result() Found {
 	pending, _ := j.next()
-	result := Found{Truncated: j.truncated, Progress: Progress{Done: pending == nil}}
+	result := Found{Truncated: j.truncated, Progress: Progress{Done: pending == nil}, complete: map[string]bool{}}
+	for key, p := range j.followed {
+		result.complete[key] = p.left() == 0 && !j.truncated
+	}
 	for _, p := range j.passes {
 		result.Progress.Read, result.Progress.Left = result.Progress.Read+p.done, result.Progress.Left+p.left()
 	}
@@ -45,7 +53,7 @@ func (j *job) result() Found {
 			if last.Event.Subject == j.id {
 				at = 0
 			}
-			result.Resources = slices.Insert(result.Resources, at, Resource{own, j.isComplete(&last.Event)})
+			result.Resources = slices.Insert(result.Resources, at, Resource{own, last.Event.Subject == "" || result.Complete(last.Event.Key())})
 		}
 	}
 	return result

@@ -18,9 +18,9 @@ const PageSize = 50
 // Query asks for a page.
 type Query struct {
 	Filter
-	// Before and After are a page's Older and Newer. Until, if not nil, stands in for an empty Before.
+	// Before and After are a page's Older and Newer. Until and Since, if not nil, stand in for an empty one.
 	Before, After string
-	Until         *kafka.Moment
+	Until, Since  *kafka.Moment
 	// Limit, if above zero, makes the page shorter.
 	Limit int
 }
@@ -39,7 +39,7 @@ func (e *Engine) List(ctx context.Context, query Query) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	spans := slices.DeleteFunc(slices.Clone(r.Spans), func(span read.Span) bool { return !query.covers(e.topics.Named(span.Topic)) })
+	spans := slices.DeleteFunc(slices.Clone(r.Spans), func(span read.Span) bool { return !query.covers(e.topics, span.Topic) })
 	if err := e.narrow(ctx, spans, &query); err != nil {
 		return Page{}, err
 	}
@@ -67,6 +67,9 @@ func (e *Engine) narrow(ctx context.Context, spans []read.Span, query *Query) er
 	err := cmp.Or(errBefore, errAfter)
 	if err == nil && query.Until != nil && before == nil {
 		before, err = e.offsetsAt(ctx, spans, *query.Until)
+	}
+	if err == nil && query.Since != nil && after == nil {
+		after, err = e.offsetsAt(ctx, spans, *query.Since)
 	}
 	if err != nil {
 		return err

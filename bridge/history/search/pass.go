@@ -1,12 +1,15 @@
 package search
 
 import (
+	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/hookbus/hookbus/bridge/history"
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
 	"github.com/hookbus/hookbus/bridge/topics"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // pass is one reading of some partitions for a search, from the newest record back.
@@ -29,11 +32,17 @@ func newPass(spans []read.Span) *pass {
 	return p
 }
 
-// newPassByMention finds the events that refer to an id, in any partition.
+var quarantined = []byte(schema.TypeQuarantined)
+
+// newPassByMention finds the events that have an id among their attributes or in their payload, in any partition.
 func newPassByMention(spans []read.Span, id string) *pass {
-	p, mentions := newPass(spans), history.Mentioning(id)
-	p.mayMatch = func(record read.Record) bool { return mentions(record.Key, record.Value) }
-	p.matches = func(d *history.Delivery) bool { return history.RefersTo(&d.Event, id) }
+	p, needle, escaped := newPass(spans), []byte(id), strings.ContainsAny(id, `"\`)
+	p.mayMatch = func(record read.Record) bool { // A quarantined body is in base64.
+		return escaped || bytes.Contains(record.Value, needle) || bytes.Contains(record.Head(), quarantined)
+	}
+	p.matches = func(d *history.Delivery) bool {
+		return history.RefersTo(&d.Event, id) || slices.Contains(d.PayloadIDs, id)
+	}
 	return p
 }
 

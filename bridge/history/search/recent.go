@@ -28,7 +28,7 @@ type tail struct {
 
 // loadRecent reads only what the previous one lacks.
 func (e *Engine) loadRecent(ctx context.Context, previous *Recent) (*Recent, error) {
-	spans, err := e.reader.Spans(ctx, e.topics.Names(), kafka.Earliest, kafka.Latest)
+	spans, err := e.reader.Spans(ctx, append(e.topics.Names(), e.Undeclared()...), kafka.Earliest, kafka.Latest)
 	if err != nil {
 		return nil, err
 	}
@@ -69,9 +69,12 @@ func (t tail) within(span read.Span) []history.Delivery {
 	return t.deliveries[index(span.From):index(max(span.From, span.To))]
 }
 
-// Summarise keeps all of a record but its payload. A record that is no envelope has an empty Event.
+// Summarise keeps all of a record but its payload, of which it notes the ids. A record that is no envelope has an empty Event.
 func Summarise(record read.Record) history.Delivery {
 	d, _ := history.NewDelivery(record)
+	if event, err := record.Event(); err == nil {
+		d.PayloadIDs = history.PayloadIDs(&event)
+	}
 	record.Value = nil
 	d.Record = record.Clone()
 	return d

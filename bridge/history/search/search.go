@@ -3,10 +3,12 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/history"
@@ -23,9 +25,10 @@ const recentFor = 1500 * time.Millisecond
 type Engine struct {
 	Recent cached.Value[*Recent]
 
-	reader   *read.Reader
-	topics   topics.Set
-	searches searches
+	reader     *read.Reader
+	topics     topics.Set
+	searches   searches
+	undeclared atomic.Pointer[[]string]
 	// Reading a range of history takes a turn from the first, and reading one record from the second.
 	ranges, records turns
 }
@@ -36,6 +39,12 @@ func New(reader *read.Reader, topics topics.Set) *Engine {
 	e.Recent.Load, e.Recent.Lifetime = e.loadRecent, recentFor
 	return e
 }
+
+// AlsoRead has the engine read some dead-letter topics that are not among its own, in place of those that it was given before.
+func (e *Engine) AlsoRead(topics []string) { e.undeclared.Store(&topics) }
+
+// Undeclared returns what AlsoRead was last given.
+func (e *Engine) Undeclared() []string { return *cmp.Or(e.undeclared.Load(), new([]string)) }
 
 // Progress is how far a request has got, in records. The caller asks again until it is Done.
 type Progress struct {

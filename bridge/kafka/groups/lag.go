@@ -2,15 +2,10 @@
 package groups
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
+	"time"
 
 	"github.com/hookbus/hookbus/bridge/kafka"
 	"github.com/hookbus/hookbus/bridge/kafka/read"
@@ -54,18 +49,71 @@ type Lag struct {
 	// cannot tell whether it will read those records, or started after them.
 	Uncommitted int64 `json:"uncommitted"`
 	// Expired counts those that retention removed before it read them.
-	Expired    int64      `json:"expired"`
-	Partitions []Position `json:"partitions"`
+	Expired int64 `json:"expired"`
+	// Overdue is the part of Lag that was published more than OverdueAfter ago.
+	Overdue int64 `json:"overdue"`
+	State   State `json:"state"`
+	// DeadLetters is the group's dead-letter topic, if its commits name one.
+	DeadLetters string     `json:"dead_letters,omitempty"`
+	Partitions  []Position `json:"partitions"`
 }
 
-func (l *Lag) add(p Position) {
-	l.Partitions, l.Lag = append(l.Partitions, p), l.Lag+p.End-p.next()
-	if p.Committed == NoOffset {
-		l.Uncommitted += p.End - p.Start
-		return
+// OverdueAfter is how long a record may wait for a group that is reading.
+const OverdueAfter = time.Minute
+
+// State is how a group is doing in a topic. It follows from what Kafka says now, so everyone who asks agrees on it.
+type State string
+
+// The states.
+const (
+	CaughtUp State = "caught up"
+	Reading  State = "reading"
+	// Behind has overdue records after a commit. The group is stalled, slow, or replaying.
+	Behind State = "behind"
+	// NotCommitted has records where it has no commit. It is stuck at the first, or else started after them.
+	NotCommitted State = "has not committed"
+	NotRunning   State = "not running"
+)
+
+// judge sums the partitions up, given each one's first offset that is not overdue.
+func (l *Lag) judge(recent map[kafka.TopicPartition]int64) {
+	behind := false
+	for _, p := range l.Partitions {
+		overdue := max(min(recent[p.TopicPartition], p.End)-p.next(), 0)
+		if l.Lag, l.Overdue = l.Lag+p.End-p.next(), l.Overdue+overdue; p.Committed == NoOffset {
+			l.Uncommitted += p.End - p.Start
+		} else {
+			l.Committed, l.Expired, behind = true, l.Expired+max(p.Start-p.Committed, 0), behind || overdue > 0
+		}
 	}
-	l.Committed = true
-	l.Expired += max(p.Start-p.Committed, 0)
+	switch {
+	case l.Members == 0:
+		l.State = NotRunning
+	case l.Lag == 0:
+		l.State = CaughtUp
+	case behind:
+		l.State = Behind
+	case l.Overdue > 0 || !l.Committed:
+		l.State = NotCommitted
+	default:
+		l.State = Reading
+	}
+}
+
+// recentOffsets returns each partition's first offset that is not overdue, in the topics where any record waits.
+func (g Offsets) recentOffsets(ctx context.Context, lags []Lag) (map[kafka.TopicPartition]int64, error) {
+	var topics []string
+	for _, lag := range lags {
+		if slices.ContainsFunc(lag.Partitions, func(p Position) bool { return p.next() < p.End }) && !slices.Contains(topics, lag.Topic) {
+			topics = append(topics, lag.Topic)
+		}
+	}
+	spans, _, err := g.Existing(ctx, topics, kafka.At(time.Now().Add(-OverdueAfter)), kafka.Latest)
+	recent := map[kafka.TopicPartition]int64{}
+	for _, span := range spans {
+		recent[span.TopicPartition] = span.From
+	}
+	return recent, err
 }
 
 // Lag reports on each group, or on the named ones, in those of the topics that
@@ -88,98 +136,15 @@ func (g Offsets) Lag(ctx context.Context, topics []string, names ...string) ([]L
 				continue
 			}
 			if span.Partition == 0 {
-				lags = append(lags, Lag{Group: name, Topic: span.Topic, Members: group.members})
+				lags = append(lags, Lag{Group: name, Topic: span.Topic, Members: group.members, DeadLetters: group.deadLetters(span.Topic)})
 			}
-			lags[len(lags)-1].add(group.position(span))
+			last := &lags[len(lags)-1]
+			last.Partitions = append(last.Partitions, group.position(span))
 		}
 	}
-	return lags, nil
-}
-
-// group is what Kafka knows of a consumer group.
-type group struct {
-	members    int
-	subscribed []string
-	offsets    kadm.OffsetResponses
-}
-
-func (g *group) position(span read.Span) Position {
-	p := Position{span.TopicPartition, NoOffset, span.From, span.To}
-	if offset, found := g.offsets.Lookup(span.Topic, int32(span.Partition)); found {
-		p.Committed = offset.At
-		if span.Replaces(offset.Metadata, offset.LeaderEpoch) { // The library then starts over.
-			p.Committed = p.Start
-		}
+	recent, err := g.recentOffsets(ctx, lags)
+	for i := range lags {
+		lags[i].judge(recent)
 	}
-	return p
-}
-
-func (g *group) hasCommitted(topic string) bool {
-	for _, offset := range g.offsets[topic] {
-		if offset.At != NoOffset {
-			return true
-		}
-	}
-	return false
-}
-
-// describe returns the named groups, or else all consumer groups. The number of
-// requests does not grow with theirs.
-func (g Offsets) describe(ctx context.Context, names []string) (map[string]*group, error) {
-	listed, err := g.Admin.ListGroups(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("listing groups: %w", err)
-	}
-	if len(names) == 0 {
-		names = slices.DeleteFunc(listed.Groups(), func(name string) bool { return cmp.Or(listed[name].ProtocolType, "consumer") != "consumer" })
-	}
-	groups := map[string]*group{}
-	err = kafka.Retry(ctx, func() error {
-		for name, fetched := range g.Admin.FetchManyOffsets(ctx, names...) {
-			if err := cmp.Or(fetched.Err, fetched.Fetched.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-				return fmt.Errorf("reading the offsets of group %q: %w", name, err)
-			}
-			groups[name] = &group{offsets: fetched.Fetched}
-		}
-		return nil
-	})
-	if err == nil {
-		err = g.addMembers(ctx, groups, listed)
-	}
-	return groups, err
-}
-
-// addMembers asks about each running group in the protocol that it speaks.
-func (g Offsets) addMembers(ctx context.Context, groups map[string]*group, listed kadm.ListedGroups) error {
-	var classic, modern []string
-	for name := range groups {
-		switch listing, exists := listed[name]; {
-		case !exists || listing.State == "Empty":
-		case listing.GroupType == "consumer":
-			modern = append(modern, name)
-		default:
-			classic = append(classic, name)
-		}
-	}
-	if len(classic) > 0 {
-		described, err := g.Admin.DescribeGroups(ctx, classic...)
-		if err != nil {
-			return fmt.Errorf("describing groups: %w", err)
-		}
-		for _, name := range classic {
-			description := described[name]
-			groups[name].members, groups[name].subscribed = len(description.Members), description.JoinTopics()
-		}
-	}
-	if len(modern) > 0 {
-		described, err := g.Admin.DescribeConsumerGroups(ctx, modern...)
-		if err != nil {
-			return fmt.Errorf("describing groups: %w", err)
-		}
-		for _, name := range modern {
-			description := described[name]
-			groups[name].members, groups[name].subscribed = len(description.Members), append(description.SubscribedTopics(), description.AssignedPartitions().Topics()...)
-		}
-	}
-	return nil
+	return lags, err
 }

@@ -157,7 +157,7 @@ func TestListingGoesOnFromItsPlaceAndPublishesOnlyWhatTheTopicLacks(t *testing.T
 	server := httptest.NewServer(stripe)
 	t.Cleanup(server.Close)
 	d := asking(t, [3]string{"stripe", "stripe", fmt.Sprintf("{url: %q, key: sk_1, rate: 200}", server.URL)})
-	d.Write("topics.yaml", "topics: [{name: all, families: [stripe.other], partitions: 1}, {name: quarantine, families: quarantine, partitions: 1}]")
+	d.Write("topics.yaml", stripeTopics)
 	stripe.add("invoice.paid", "before-hookbus", time.Now().Add(-time.Hour))
 	r := d.Start()
 	r.Expect(bridge.Published, "stripe", stripe.add("invoice.paid", "came", time.Now()))

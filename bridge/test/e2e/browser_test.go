@@ -112,7 +112,7 @@ func TestTheConsoleInABrowser(t *testing.T) {
 	// Each endpoint's health, by the bridge's clock.
 	b.do(chromedp.EmulateViewport(1280, 900), consoleOf(r, ""))
 	b.evaluate("Date.now = () => 0")
-	b.shows(".verdict", `yuno: 25 deliveries rejected: the signature matches none.*ledger is not running, 345 behind`)
+	b.shows(".verdict", `yuno: 25 deliveries rejected: the signature matches none.*ledger is not running, and is 345 records behind`)
 	b.shows(".endpoints", `^paylead paylead Receiving Last event \d+ \w+ ago Events 8 .* yuno yuno Rejecting Last event \d+ \w+ ago Events 5 `)
 	b.shows(".tiles", `Outage buffer 0 .* Quarantine 1 `)
 	b.shows(".events tbody", `new_offer_available.*chargeback`)
@@ -120,7 +120,7 @@ func TestTheConsoleInABrowser(t *testing.T) {
 
 	// What is stuck.
 	b.do(chromedp.Click(`nav [href="#/backlog"]`))
-	b.shows("main", `ledger \S+payment 0 345 Not running \S+mailer \S+payment 1 – Has not committed`)
+	b.shows("main", `ledger \S+payment 0 345 .*Not running \S+mailer \S+payment 1 345 .*Has not committed`)
 	b.fits("backlog")
 	b.do(chromedp.Click(`main a[href$="quarantine"]`))
 	b.shows(".events tbody", "the body is not valid JSON")
@@ -176,9 +176,9 @@ func TestTheConsoleInABrowser(t *testing.T) {
 
 	// An order leads to its payment, and the form follows the URL.
 	b.search("order-20417")
-	b.shows(".resource", `^yuno payment payment-1 Amount \d+\.\d\d \w+ Current status IN_DISPUTE.*authorize.*capture arrived late.*refund.*refund.*chargeback`)
+	b.shows(".payment", `^yuno payment payment-1 Amount \d+\.\d\d \w+ Current state disputed .*authorize.*capture arrived late.*refund.*refund.*chargeback`)
 	b.fits("search")
-	b.do(chromedp.Click(".resource h2 a"))
+	b.do(chromedp.Click(".payment h2 a"))
 	b.shows("h1", "^Events of payment-1")
 	b.evaluate("history.back()")
 	b.shows("h1", "^Results for order-20417")
@@ -191,16 +191,16 @@ func TestTheConsoleInABrowser(t *testing.T) {
 	b.search("later")
 	b.shows("main", "No event in Kafka")
 	r.Expect(bridge.Published, "yuno", harness.Payment("later"))
-	b.shows(".summary", "Current status SUCCEEDED")
+	b.shows(".summary", "Current state paid")
 	r.Expect(bridge.Published, "yuno", harness.Sample(yuno.Provider, "payment.chargeback", "later"))
-	b.shows(".summary", "Current status IN_DISPUTE")
+	b.shows(".summary", "Current state disputed")
 
 	// A frozen bridge is not shown as healthy, and a stopped one is not blamed on its servers.
 	r.Process.Signal(syscall.SIGSTOP)
-	b.shows("body", "Kafka unknown Redis unknown Contact lost.*Last known status")
+	b.shows("body", "Kafka unknown Redis unknown Contact lost.*Last known state")
 	b.fits("lost")
 	r.Process.Signal(syscall.SIGCONT)
-	b.shows("body", "Kafka up Redis up Results.*Current status")
+	b.shows("body", "Kafka up Redis up Results.*Current state")
 	r.Process.Stop(syscall.SIGKILL)
 	b.shows("body", "Kafka unknown Redis unknown Contact lost")
 }
@@ -216,12 +216,14 @@ func TestTheConsoleInABrowserWhileKafkaIsAway(t *testing.T) {
 	resume := relay.Stall()
 	defer resume()
 	requireBuffered(t, r, "yuno", harness.Payment("p"))
-	b.shows("body", "Kafka down Redis up .*yuno: 1 delivery answered 503.*1 event waits in the outage buffer.*Quarantine Unknown")
+	b.shows("body", "Kafka down Redis up .*yuno: 1 delivery answered 503.*The buffer holds 1 event.*Quarantine Unknown")
 	b.fits("outage")
 	b.do(chromedp.Click(".tile"))
-	b.shows("main", `yuno 1 \d+ \w+ ago .*Waiting for Kafka.*Consumer groups Unknown`)
+	b.shows("main", `yuno 1 \d+ \w+ ago .*1 waiting for Kafka.*Consumer groups Unknown`)
 	b.fits("buffer")
 
 	resume()
 	b.shows("body", "Kafka up .*Nothing is waiting for Kafka.*No group reads")
+	b.do(chromedp.Click(".brand"))
+	b.shows("main", "^Nothing needs attention Over.* yuno: 1 delivery answered 503, and buffered.* Kafka has them now")
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/hookbus/hookbus/bridge/test/harness"
 	"github.com/hookbus/hookbus/bridge/test/servers"
 	"github.com/hookbus/hookbus/schema"
+	"github.com/hookbus/hookbus/schema/payment"
 )
 
 const (
@@ -104,6 +105,7 @@ func TestTheConsoleIsOffUntilATokenIsSetAndThenNeedsIt(t *testing.T) {
 
 type consoleStatus struct {
 	Alone     string
+	Concerns  []struct{ Tone, Text string }
 	Replicas  []struct{ ID string }
 	Endpoints []struct {
 		Name, State string
@@ -192,7 +194,7 @@ func TestPagesOfAFilterHaveEveryMatchOnceNewestFirst(t *testing.T) {
 			e.Status = "DECLINED"
 		}
 		if i < 3 {
-			e.Type = "yuno.payment.refund"
+			e.Type, e.Action, e.Result = "yuno.payment.refund", schema.ActionRefund, schema.ResultFailed
 		}
 	}
 	writeEvents(d, "payment", 340, func(i int, e *schema.Event) {
@@ -214,6 +216,7 @@ func TestPagesOfAFilterHaveEveryMatchOnceNewestFirst(t *testing.T) {
 	for filter, want := range map[string][]string{
 		"": all, "status=declined": declined, "type=Refund": refunds, "type=yuno.*.ref*&endpoint=yuno": refunds, "endpoint=paylead": nil,
 		"status=declined&topic=" + d.Prefix + "analytics": declined, "topic=" + d.Prefix + "quarantine": {""},
+		"since=" + middle.UTC().Format("2006-01-02+15:04:05.000"): all[:240], "action=refund&result=failed": refunds, "action=refund&result=succeeded": nil,
 		"until=" + middle.UTC().Format("2006-01-02+15:04:05.000"): all[240:],
 	} {
 		require.Equal(t, want, listAll(t, r, filter), filter)
@@ -225,6 +228,12 @@ func TestPagesOfAFilterHaveEveryMatchOnceNewestFirst(t *testing.T) {
 }
 
 type consoleSearch struct {
+	Payments []struct {
+		payment.Payment
+		Steps    []struct{ Event schema.Event }
+		Stored   int
+		Complete bool
+	}
 	Resources []struct {
 		Steps             []struct{ Event schema.Event }
 		Current           int
@@ -259,8 +268,8 @@ func TestASearchForAnOrderGivesItsPaymentsTrueStatus(t *testing.T) {
 	for _, query := range []string{"id=order-1&related", "id=paid"} {
 		found := searchFully(t, r, query)
 		require.Len(t, found.Resources, 1)
-		payment := found.Resources[0]
-		require.Equal(t, []any{3, "REFUNDED", true, true}, []any{len(payment.Steps), payment.Steps[payment.Current].Event.Status, payment.Certain, payment.Complete})
+		p := found.Resources[0]
+		require.Equal(t, []any{3, "REFUNDED", true, true}, []any{len(p.Steps), p.Steps[p.Current].Event.Status, p.Certain, p.Complete})
 	}
 	many := searchFully(t, r, "id=regular&related")
 	require.Equal(t, []any{true, 400, "p1499", false}, []any{many.Truncated, len(many.Resources), many.Resources[0].Steps[0].Event.Subject, many.Resources[0].Complete})
@@ -282,10 +291,16 @@ func TestTheConsoleShowsEachEventOfEveryDeclaredProviderOnce(t *testing.T) {
 				want = append(want, e.ID)
 			}
 		}
-		for _, resource := range searchFully(t, r, query).Resources {
-			for _, step := range resource.Steps {
-				found = append(found, step.Event.ID)
-			}
+		var steps []struct{ Event schema.Event }
+		answer := searchFully(t, r, query)
+		for _, p := range answer.Payments {
+			steps = append(steps, p.Steps...)
+		}
+		for _, resource := range answer.Resources {
+			steps = append(steps, resource.Steps...)
+		}
+		for _, step := range steps {
+			found = append(found, step.Event.ID)
 		}
 		require.NotEmpty(t, want)
 		require.Subset(t, found, want, query)
@@ -331,7 +346,7 @@ func TestManyWatchersCostKafkaAHandfulOfRequests(t *testing.T) {
 			assert.EventuallyWithT(t, func(c *assert.CollectT) {
 				askConsole[consoleStatus](c, r, "status")
 				assert.Len(c, askConsole[consolePage](c, r, "events?after="+newer).Rows, 1)
-				assert.Len(c, searchFully(c, r, "id=p").Resources, 1)
+				assert.Len(c, searchFully(c, r, "id=p").Payments, 1)
 			}, harness.Patience, 200*time.Millisecond)
 		})
 	}

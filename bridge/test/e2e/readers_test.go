@@ -112,12 +112,12 @@ func TestLagListsGroupsThatHaveNotCommitted(t *testing.T) {
 		t.Helper()
 		eventually(t, func(c *assert.CollectT) { assert.Regexp(c, pattern, d.Run("lag").Stdout) })
 	}
-	shows(`classic +\S+payment +- +1 +has not committed\n\S+modern +\S+payment +- +1 +has not committed`)
+	shows(`classic +\S+payment +[1-9]\d* +1 +has not committed\s*\n\S+modern +\S+payment +[1-9]\d* +1 +has not committed`)
 	requireFails(t, d.Run("replay", "--group", d.Prefix+"modern", "--topic", "payment", "--to", "earliest", "--execute"), "still running")
 
 	r.Expect(bridge.Published, "yuno", harness.Payment("new"))
 	require.NoError(t, classic.CommitRecords(t.Context(), classic.PollFetches(t.Context()).Records()...))
-	shows(`classic +\S+payment +0 +1 +\d+ more in partitions where it has not committed`)
+	shows(`classic +\S+payment +[1-9]\d* +1 .* are in partitions where it has not committed`)
 }
 
 func TestLagDisbelievesACommitForAnEarlierTopicOfTheSameName(t *testing.T) {

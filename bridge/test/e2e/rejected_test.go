@@ -130,3 +130,21 @@ func TestTheOldestRejectedRequestsGiveWayAndAnAlteredOneIsNeverPublished(t *test
 	}
 	require.ElementsMatch(t, want, subjects(d))
 }
+
+func TestRejectedRequestsAreKeptInARedisClusterWithinTheDocumentedRights(t *testing.T) {
+	cluster := servers.StartRedisCluster(t, servers.RedisACL(t, "hookbus", "p")+" +cluster|slots +command")
+	configuration := func(secret string) string {
+		return fmt.Sprintf("{redis: {cluster: %q, username: hookbus, password: p}, buffer: {keys: %q}, endpoints: [{name: paylead, provider: paylead, hmac: {secrets: %s}}]}",
+			cluster.Nodes[0], bufferKey, secret)
+	}
+	d := deploy(t, configuration(rightSecret))
+	provider := d.At("", "")
+	d.Configure(configuration(wrongSecret))
+	r := d.Start()
+	provider.Address = r.Address
+	requireRejected(provider, "paylead", reward("kept"))
+	awaitMetric(r, keptMetric, 1)
+	d.Configure(configuration(rightSecret))
+	awaitMetric(r, keptMetric, 0)
+	require.Equal(t, "kept", d.Events("rest")[0].Subject)
+}

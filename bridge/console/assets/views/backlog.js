@@ -1,49 +1,50 @@
 // What is stuck: in the buffer, the quarantine, a dead-letter topic or a consumer group?
 
 import { h } from '../dom.js';
-import { ago, bytes, card, count, empty, href, number, state, sum } from '../format.js';
-import { behind, groupState, topicsOf } from '../health.js';
+import { ago, bytes, card, empty, href, number, state, sum, table } from '../format.js';
+import { groupState, topicsOf } from '../health.js';
 
 export class Backlog {
   title = 'Backlog';
 
   render(status) {
     if (!status) return card('Backlog', null, empty('Unknown until the bridge answers.'));
-    return [renderBuffer(status.buffer), renderGroups(status), renderSetAside(status)];
+    return [renderBuffer(status), renderGroups(status), renderSetAside(status)];
   }
 }
 
-// On a narrow screen, each cell shows its column's title.
-const table = (titles, rows) => h('table.stacking',
-  h('thead', h('tr', titles.map(title => h('th', title)))),
-  h('tbody', rows.map(([key, ...cells]) => h('tr', { 'data-key': key }, cells.map((cell, i) => h('td', { 'data-title': titles[i] }, h('div', cell)))))));
-
 const unknown = reason => empty(`Unknown: ${reason}.`);
 
-function renderBuffer({ enabled, error, endpoints, max_bytes: max }) {
-  const waiting = endpoints?.filter(e => e.events) ?? [];
+function renderBuffer({ buffer: { enabled, error, endpoints, max_bytes: max }, endpoints: counted }) {
+  const held = endpoints?.filter(e => e.events) ?? [];
   const title = 'Outage buffer';
   if (!enabled) return card(title, null, empty('It is off, as buffer.max is 0.'));
   if (error) return card(title, null, unknown(error));
-  return card(title, `${bytes(sum(waiting, e => e.bytes))} of ${bytes(max)}`,
-    waiting.length === 0 ? empty('Nothing is waiting for Kafka.') : [
-      table(['Endpoint', 'Events', 'Oldest', 'Size', 'State'], waiting.map(e => [
+  const turnedAway = name => counted.find(e => e.name === name)?.problems.find(p => p.reason === 'buffer_full' && !p.over)?.count;
+  return card(title, `${bytes(sum(held, e => e.bytes))} of ${bytes(max)}`,
+    held.length === 0 ? empty('Nothing is waiting for Kafka.') : [
+      table(['Endpoint', 'Events', 'Oldest', 'Size', 'State'], held.map(e => [
         e.endpoint, h('strong', e.endpoint), number(e.events), e.oldest && ago(e.oldest), bytes(e.bytes),
-        e.stuck ? state(`${number(e.stuck)} cannot be published`, 'bad') : state('Waiting for Kafka', 'warn'),
+        [
+          turnedAway(e.endpoint) > 0 && state(`Its share was full: ${number(turnedAway(e.endpoint))} turned away`, 'bad'),
+          e.stuck > 0 && state(`${number(e.stuck)} cannot be published`, 'bad'),
+          e.events > e.stuck && state(`${number(e.events - e.stuck)} waiting for Kafka`, 'warn'),
+        ].map(line => line && h('div', line)),
       ])),
-      h('p.note', 'They are published as soon as Kafka takes them. ', h('code', 'hookbus buffer --json'), ' lists them.'),
+      h('p.note', 'An endpoint has only a share of the buffer. ', h('code', 'hookbus buffer --json'), ' lists the events.'),
     ]);
 }
 
-function renderGroups({ groups, groupsError }) {
+function renderGroups({ groups, groupsError, topics }) {
   const title = 'Consumer groups';
   if (!groups) return card(title, null, unknown(groupsError));
   if (groups.length === 0) return card(title, null, empty('No group reads these topics.'));
   return card(title, null, table(['Group', 'Topic', 'Members', 'Behind', 'State'], groups.map(g => [
-    `${g.group} ${g.topic}`, h('strong', g.group), h('a', { href: href('events', { topic: g.topic }) }, g.topic), number(g.members),
+    `${g.group} ${g.topic}`, h('strong', g.group), topics?.some(t => t.name === g.topic) ? h('a', { href: href('events', { topic: g.topic }) }, g.topic) : g.topic, number(g.members),
     [
-      g.committed ? number(behind(g)) : '–',
-      g.committed && g.uncommitted > 0 && h('div.faint.small', `${count(g.uncommitted, 'record')} in partitions without a commit`),
+      number(g.lag),
+      g.overdue > 0 && h('div.faint.small', `${number(g.overdue)} for over a minute`),
+      g.committed && g.uncommitted > 0 && h('div.faint.small', `${number(g.uncommitted)} in partitions without a commit`),
       g.expired > 0 && h('div.why', `retention removed ${number(g.expired)} before they were read`),
     ],
     state(...groupState(g)),
@@ -53,10 +54,10 @@ function renderGroups({ groups, groupsError }) {
 function renderSetAside(status) {
   const title = 'Quarantine and dead letters';
   if (!status.topics) return card(title, null, unknown(status.topicsError));
-  const commands = { quarantine: () => 'hookbus redrive', 'dead-letters': name => `hookbus redeliver --group GROUP --dead-letters ${name}` };
+  const commands = { quarantine: () => 'hookbus redrive', 'dead-letters': t => `hookbus redeliver --group ${t.groups?.length === 1 && /^[\w.-]+$/.test(t.groups[0]) ? t.groups[0] : 'GROUP'} --dead-letters ${t.name}` };
   return card(title, null,
     table(['Topic', 'Records', 'Newest', 'To try them again'], Object.keys(commands).flatMap(role => topicsOf(status, role)).map(t => [
-      t.name, h('a', { href: href('events', { topic: t.name }) }, t.name), number(t.records), t.newest ? ago(t.newest) : '–', h('code', commands[t.role](t.name)),
+      t.name, h('a', { href: href('events', { topic: t.name }) }, t.name), t.forbidden ? 'Unknown' : number(t.records), t.newest ? ago(t.newest) : '–', h('code', commands[t.role](t)),
     ])),
     h('p.note', 'A record stays in its topic, and in this count, after it has been tried again.'));
 }

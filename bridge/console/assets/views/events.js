@@ -1,7 +1,7 @@
 // Which events match?
 
 import { h } from '../dom.js';
-import { card, href } from '../format.js';
+import { card, choice, href } from '../format.js';
 import { EventList } from './list.js';
 
 const pageSize = 50;
@@ -10,8 +10,14 @@ export class Events extends EventList {
   title = 'Events';
   restorable = true;
 
-  constructor({ endpoint, type, status, topic, until, before }) {
-    super({ endpoint, type, status, topic, until, before }, pageSize);
+  constructor({ endpoint, type, action, result, status, topic, since, until, before }) {
+    super({ endpoint, type, action, result, status, topic, since, until, before }, pageSize);
+  }
+
+  // fixTimes puts times in the place of "2h", so that the link means the same later.
+  fixTimes(times) {
+    Object.assign(this.filter, times);
+    history.replaceState(history.state, '', href('events', this.filter));
   }
 
   render(status, current) {
@@ -30,18 +36,19 @@ export class Events extends EventList {
 
   renderFilter(filtered) {
     const { endpoints = [], topics, types, statuses } = this.known ?? {};
-    const select = (name, label, all, values) => h('label', label, h('select', { name },
-      [...new Set(['', ...values, this.filter[name] ?? ''])].map(value =>
-        h('option', { value, 'data-key': value, selected: value === (this.filter[name] ?? '') }, value || all))));
+    const select = (name, label, values, all) => choice(name, label, this.filter[name], values, all);
     const input = (name, label, placeholder, suggestions) => h('label', label,
       h('input', { name, placeholder, value: this.filter[name] ?? '', list: suggestions && `${name}-list`, autocomplete: 'off', spellcheck: 'false' }),
       suggestions && h('datalist', { id: `${name}-list` }, suggestions.map(value => h('option', { value }))));
     return h('form.filter', { 'data-view': 'events' },
-      select('endpoint', 'Endpoint', 'All', endpoints.map(e => e.name)),
+      select('endpoint', 'Endpoint', endpoints.map(e => e.name)),
+      select('action', 'Action', ['authorization', 'capture', 'cancellation', 'refund', 'dispute']),
+      select('result', 'Result', ['pending', 'succeeded', 'failed', 'won', 'lost']),
+      input('since', 'Since (UTC)', 'e.g. 1h'),
+      input('until', 'Before (UTC)', 'e.g. 2026-03-01 09:00'),
       input('type', 'Event type', 'e.g. refund', types ?? []),
-      input('status', 'Status', 'e.g. declined', statuses ?? []),
-      input('until', 'Before (UTC)', 'e.g. 2h, 2026-03-01 09:00'),
-      select('topic', 'Topic', 'All events', topics?.map(t => t.name) ?? []),
+      input('status', "Provider's status", 'e.g. DECLINED', statuses ?? []),
+      select('topic', 'Topic', topics?.map(t => t.name) ?? [], 'All events'),
       h('div.buttons', h('button', 'Filter'), filtered && h('a', { href: href('events') }, 'Clear')));
   }
 }

@@ -2,7 +2,9 @@
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { badge, count, empty, endpointOf, failureText, money, progressBar, recordHref, resourceLink, statusOf, timestamp } from '../format.js';
+import {
+  amountOf, badge, count, empty, endpointOf, failureText, loading, originBadge, outcomeOf, progressBar, recordHref, resourceLink, timestamp,
+} from '../format.js';
 
 let lastInput = -Infinity;
 for (const type of ['pointermove', 'pointerdown', 'keydown', 'wheel']) {
@@ -39,6 +41,7 @@ export class EventList {
 
   async searchBack(signal) {
     const page = await get('events', { ...this.filter, before: this.older, limit: this.size - this.rows.length }, signal);
+    this.fixTimes?.(page.times);
     this.rows.push(...this.unlisted(page.rows));
     this.older = page.older;
     this.newer ??= page.newer;
@@ -90,11 +93,11 @@ export class EventList {
   }
 
   render(emptyText, limit = Infinity) {
-    const titles = ['Published (UTC)', 'Event', 'Resource', 'Status', 'Amount', 'Endpoint'];
+    const titles = ['Published (UTC)', 'Event', 'Resource', 'What it did', 'Amount', 'Endpoint'];
     return [
       this.progress && !this.progress.done && progressBar(this.progress, this.stopped),
       this.rows.length > 0 && h('table.events', h('thead', h('tr', titles.map(title => h('th', title)))), h('tbody', this.rows.slice(0, limit).map(renderRow))),
-      this.rows.length === 0 && empty(this.progress?.done ? emptyText : this.progress ? 'No match so far.' : 'Loading…'),
+      this.rows.length === 0 && (this.progress ? empty(this.progress.done ? emptyText : 'No match so far.') : loading()),
     ];
   }
 }
@@ -106,11 +109,12 @@ function renderRow(row) {
   return h('tr', { 'data-key': link, 'data-href': link },
     h('td.when.faint', timestamp(row.published)),
     h('td.type', h('a', { href: link }, event.type),
+      event.origin && [' ', originBadge(event)],
       event.redacted && [' ', badge('redacted')],
       row.redeliveredTo && [' ', badge(`redelivered to ${row.redeliveredTo}`)],
       why && h('div.why', why)),
     h('td.subject', event.subject && resourceLink(event)),
-    h('td.status', statusOf(event)),
-    h('td.amount', money(event.amount, event.currency)),
+    h('td.status', { title: event.status }, outcomeOf(event)),
+    h('td.amount', amountOf(event)),
     h('td.source.faint', endpointOf(event)));
 }

@@ -1,12 +1,11 @@
 // Is all well, and is each endpoint healthy?
 
 import { h } from '../dom.js';
-import { ago, badge, card, count, empty, href, number, state, sum } from '../format.js';
-import { behind, buffered, concerns, endpointStates, groupState, problemText, topicsOf } from '../health.js';
+import { ago, badge, bars, card, count, empty, href, number, state, sum } from '../format.js';
+import { endpointStates, groupState, present, stuck, topicsOf, waiting } from '../health.js';
 import { EventList } from './list.js';
 
 const latest = 8;
-const maxConcerns = 6;
 
 export class Overview extends EventList {
   title = 'Overview';
@@ -24,12 +23,16 @@ export class Overview extends EventList {
 }
 
 function renderConcerns(status) {
-  const all = concerns(status);
-  if (all.length === 0) return h('section.verdict.good', h('h1', 'Nothing needs attention'));
-  return h(`section.verdict.${all[0][0]}`,
-    h('h1', count(all.length, 'thing needs attention', 'things need attention')),
-    h('ul', all.slice(0, maxConcerns).map(([tone, text, link]) => h('li', state([text, ' ', link && h('a', { href: link }, 'Show')], tone))),
-      all.length > maxConcerns && h('li.faint', `And ${all.length - maxConcerns} more, below and in the backlog.`)));
+  const all = present(status);
+  const past = status.concerns.filter(concern => !all.includes(concern));
+  const line = ({ tone, text, next, last, link }) => h('li', state([
+    text, last && h('span.faint', ' Last ', ago(last), '.'), link && [' ', h('a', { href: link }, 'Show')], next && h('div.faint.small', next),
+  ], tone));
+  return [
+    h(`section.verdict.${all[0]?.tone ?? 'good'}`,
+      h('h1', all.length ? count(all.length, 'thing needs attention', 'things need attention') : 'Nothing needs attention'), h('ul', all.map(line))),
+    past.length > 0 && card('Over, or only for your information', null, h('ul.past', past.map(line))),
+  ];
 }
 
 function renderEndpoints({ endpoints, unknownPaths, replicas, alone }) {
@@ -52,7 +55,8 @@ function renderEndpoint(e) {
     figure('Duplicates', number(e.duplicates)),
     chart(e.events, e.failures),
     e.problems.length > 0 && h('ul.problems', e.problems.map(p =>
-      h('li', { 'data-key': p.outcome + p.reason }, h('strong', number(p.count)), ` ${problemText(p)}`, h('span.faint', ' · last ', ago(p.last))))));
+      h(p.over ? 'li.over' : 'li', { 'data-key': p.outcome + p.reason, title: p.detail },
+        h('strong', p.count ? number(p.count) : 'Earlier:'), ` ${p.text}`, h('span.faint', ' · last ', ago(p.last), p.over && ' · over')))));
 }
 
 // rate is the mean of the last five minutes that are over, or of as many as have had traffic.
@@ -63,37 +67,25 @@ function rate(perMinute) {
   return number(mean < 10 ? +mean.toFixed(1) : Math.round(mean));
 }
 
-function chart(events, failures) {
-  const height = 36;
-  const peak = Math.max(1, ...events.map((n, i) => n + failures[i]));
-  const size = n => n && Math.max(2, n / peak * height);
-  const bars = events.map((n, i) => {
-    const failed = size(failures[i]);
-    const top = Math.max(0, height - failed - size(n));
-    const label = () => h('title', `${events.length - 1 - i} min ago: ${count(n, 'event')}, ${count(failures[i], 'error')}`);
-    return [
-      h(n ? 'rect.published' : 'rect.idle', { x: i * 5, width: 4, y: n ? top : height - 1, height: size(n) || 1 }, label()),
-      failed > 0 && h('rect.failed', { x: i * 5, width: 4, y: height - failed, height: failed }, label()),
-    ];
-  });
-  return h('svg.chart', { viewBox: `0 0 ${events.length * 5} ${height}`, preserveAspectRatio: 'none', role: 'img', 'aria-label': `Deliveries per minute, ${peak} at the peak` }, bars);
-}
+const chart = (events, failures) => bars(events.map((n, i) => [[failures[i], 'failed'], [n, 'published']]),
+  i => `${events.length - 1 - i} min ago: ${count(events[i], 'event')}, ${count(failures[i], 'error')}`, 'Deliveries per minute');
 
 function renderBacklog(status) {
   const tile = (name, link, value, detail, tone = '') =>
     h('a.tile', { href: link }, h('span.faint', name), h(`strong.${tone}`, value), h('span.faint.small', detail));
   const [quarantine] = topicsOf(status, 'quarantine');
   const { buffer, groups } = status;
-  const worst = ['bad', 'warn'].find(tone => groups?.some(group => behind(group) && groupState(group)[1] === tone));
+  const worst = ['bad', 'warn'].find(tone => groups?.some(group => groupState(group)[1] === tone));
   const backlog = href('backlog');
   return h('div.tiles',
     !buffer.enabled || buffer.error
       ? tile('Outage buffer', backlog, buffer.enabled ? 'Unknown' : 'Off', '')
-      : tile('Outage buffer', backlog, number(buffered(status)), 'waiting for Kafka', buffered(status) ? 'warn' : ''),
+      : tile('Outage buffer', backlog, number(waiting(buffer)), `waiting for Kafka${stuck(buffer) ? `, and ${number(stuck(buffer))} stuck` : ''}`,
+        stuck(buffer) ? 'bad' : waiting(buffer) ? 'warn' : ''),
     quarantine
       ? tile('Quarantine', href('events', { topic: quarantine.name }), number(quarantine.records), quarantine.newest ? ['newest ', ago(quarantine.newest)] : 'bodies not understood')
       : tile('Quarantine', backlog, 'Unknown', ''),
     groups
-      ? tile('Consumer lag', backlog, number(sum(groups, behind)), `in ${count(new Set(groups.map(g => g.group)).size, 'group')}`, worst)
+      ? tile('Consumer lag', backlog, number(sum(groups, group => group.lag)), `in ${count(new Set(groups.map(g => g.group)).size, 'group')}`, worst)
       : tile('Consumer lag', backlog, 'Unknown', ''));
 }

@@ -2,7 +2,7 @@
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { badge, card, empty, endpointOf, facts, failureText, money, notice, resourceLink, statusOf, timestamp } from '../format.js';
+import { actionBadge, amountOf, badge, card, endpointOf, facts, failureText, loading, notice, originBadge, resourceLink, statusOf, timestamp } from '../format.js';
 
 const maxHighlighted = 100_000;
 
@@ -25,15 +25,16 @@ export class Record {
 
   render() {
     const { record } = this;
-    if (!record) return h('section.card', empty('No record to show yet.'));
+    if (!record) return loading();
     const event = record.event ?? {};
     return [
-      h('div.heading', h('h1', event.type ?? 'Not a hookbus envelope', ' ', event.redacted && badge('redacted')), event.subject && h('span', 'All events of ', resourceLink(event))),
+      h('div.heading', h('h1', event.type ?? 'Not a hookbus envelope', ' ', originBadge(event), event.redacted && badge('redacted')), event.subject && h('span', 'All events of ', resourceLink(event))),
       record.failures?.map(failure => notice('bad', failureText(failure))),
       record.redeliveredTo && notice('warn', `This is a copy, redelivered to group ${record.redeliveredTo}.`),
       event.reason && notice('warn', `Quarantined: ${event.reason}.`),
       h('section.card', facts([
-        ['Status in this event', event.status && statusOf(event)], ['Amount', money(event.amount, event.currency)], ['Endpoint', event.source && endpointOf(event)],
+        ['What it did', event.action && actionBadge(event)], ['Amount', amountOf(event)], ['Status in this event', event.status && statusOf(event)],
+        ['Endpoint', event.source && endpointOf(event)],
         ['Published (UTC)', timestamp(record.published)], ['Topic', record.topic], ['Partition', `${record.partition}`], ['Offset', `${record.offset}`],
         ['Trace', record.traceparent],
       ])),
