@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -86,7 +87,12 @@ func (q *queue) place(id eventID) string { return string(id) + q.name }
 
 func (q *queue) run(ctx context.Context, script string, args ...any) *redis.Cmd {
 	keys := []string{bytesKey, q.key("entries"), q.key("order"), q.key("fresh"), q.key("retry"), q.key("leases"), q.key("stuck")}
-	return q.server.redis().Eval(ctx, commonScript+queueScript+script, keys, append([]any{q.name}, args...)...)
+	return q.server.eval(ctx, queueScript+script, keys, append([]any{q.name}, args...))
+}
+
+// eval runs a script after the common one.
+func (s *server) eval(ctx context.Context, script string, keys []string, args []any) *redis.Cmd {
+	return s.redis().Eval(ctx, commonScript+script, keys, append(args, time.Now().UnixMilli())...)
 }
 
 // leased is an entry that this replica is to publish.

@@ -121,3 +121,22 @@ func TestTheDocumentedACLIsEnoughAndEachMissingRightIsNamed(t *testing.T) {
 	w.add("yuno", "p")
 	w.await("yuno", 0, 0)
 }
+
+func TestTheBufferWorksWhereScriptsMayNotAskTheTime(t *testing.T) {
+	w := newWorld(t, ownRedis(t, "user default on nopass ~* +@all -time"), usual)
+	require.NoError(t, w.CheckRights(t.Context()))
+	w.add("paylead", "r")
+	defer w.run()()
+	w.await("paylead", 0, 0)
+}
+
+func TestOnlyAMissingRightIsBlamedOnTheACL(t *testing.T) {
+	client := ownRedis(t, "min-replicas-to-write 1")
+	w := newWorld(t, client, usual)
+	err := w.CheckRights(t.Context())
+	require.ErrorContains(t, err, "NOREPLICAS")
+	require.NotErrorIs(t, err, ErrRefused)
+	require.NoError(t, client.ConfigSet(t.Context(), "min-replicas-to-write", "0").Err())
+	require.NoError(t, client.Do(t.Context(), "acl", "setuser", "default", "-ltrim").Err())
+	require.ErrorContains(t, w.CheckRights(t.Context()), "add +ltrim")
+}

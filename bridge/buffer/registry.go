@@ -114,7 +114,7 @@ func (s *server) registry(ctx context.Context) (registry, error) { return s.regi
 // register renews one registration, and ends another as of some time ago. Either may be "".
 func (s *server) register(ctx context.Context, renew, end string, ago time.Duration) (r registry, err error) {
 	args := []any{renew, end, ago.Milliseconds(), registrationLifetime.Milliseconds(), runningFor.Milliseconds()}
-	reply, err := s.redis().Eval(ctx, commonScript+registerScript, []string{bytesKey, registryKey}, args...).StringSlice()
+	reply, err := s.eval(ctx, registerScript, []string{bytesKey, registryKey}, args).StringSlice()
 	if err != nil {
 		return nil, err
 	}

@@ -99,6 +99,9 @@ func (s *Setup) prepareKafka() (err error) {
 	if s.Compression.UnmarshalText([]byte(strings.ToLower(options.Compression))) != nil {
 		err = errors.Join(err, mistake.New("compression", "use none, gzip, snappy, lz4 or zstd"))
 	}
+	if s.Compression != 0 && s.Compression != kafkago.Gzip && strings.Contains(strings.ToLower(strings.Join(options.Brokers, "")), ".servicebus.") {
+		err = errors.Join(err, mistake.New("compression", "Azure Event Hubs takes only gzip, on its Premium and Dedicated tiers; use that or none"))
+	}
 	return mistake.At("kafka", err)
 }
 

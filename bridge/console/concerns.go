@@ -37,6 +37,8 @@ type concern struct {
 	Last time.Time `json:"last,omitzero"`
 	// Link is the view that shows more.
 	Link string `json:"link,omitempty"`
+	// OfTables is set where it makes the tables of payments out of date.
+	OfTables bool `json:"ofTables,omitempty"`
 
 	harm harm
 }
@@ -84,7 +86,7 @@ func (s *status) ofUnknowns(all *concerns) {
 		case figure.reason == noAnswerYet:
 			all.add(unknown, "", "The console is still reading %s.", figure.what)
 		default:
-			all.add(unknown, "Run hookbus check, and see that the bridge has the rights that the console needs.", "The console cannot read %s.", figure.what)
+			all.add(unknown, "Run hookbus check. The server may be down, or the bridge may lack a right that the console needs.", "The console cannot read %s.", figure.what)
 		}
 	}
 }

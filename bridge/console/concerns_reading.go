@@ -20,6 +20,8 @@ func (s *status) ofTopics(all *concerns) {
 			all.add(weakened, "Run hookbus topics apply.", "The topic %s does not exist.", t.Name)
 		case t.Missing:
 			all.add(stopped, "Run hookbus topics apply.", "The topic %s does not exist.", t.Name)
+		case t.unread:
+			all.add(unknown, "", "The console is still reading %s.", t.Name)
 		case t.Forbidden:
 			all.add(unknown, "Let the bridge's Kafka user read it.", "The dead-letter topic %s cannot be read.", t.Name)
 		case t.Role == roleDeadLetters && s.Now.Sub(t.Newest) < deadLettersFor:
@@ -31,6 +33,7 @@ func (s *status) ofTopics(all *concerns) {
 
 func (s *status) ofGroups(all *concerns) {
 	for _, g := range s.Groups {
+		before := len(*all)
 		who, look := "Group "+g.Group, "Read its log: its service may be failing, or too slow."
 		if g.Group == s.syncGroup {
 			who, look = "sync, which keeps the payments' states,", "Run hookbus check --sync, and read its log."
@@ -47,6 +50,9 @@ func (s *status) ofGroups(all *concerns) {
 		case g.State == groups.NotRunning && g.Lag > 0:
 			all.add(weakened, "Start it, or delete the group if it is no longer used.", "%s is not running, and is %s behind in %s.", who, count(g.Lag, "record"), g.Topic).Link = backlogLink
 		}
+		for i := before; i < len(*all); i++ {
+			(*all)[i].OfTables = g.Group == s.syncGroup
+		}
 	}
 }
 
@@ -54,7 +60,7 @@ func (s *status) ofSync(all *concerns) {
 	isSync := func(g groups.Lag) bool { return g.Group == s.syncGroup }
 	told := slices.ContainsFunc(s.Groups, func(g groups.Lag) bool { return isSync(g) && (g.Members > 0 || g.Lag > 0) })
 	if s.Groups != nil && !told && (s.Database || slices.ContainsFunc(s.Groups, isSync)) {
-		all.add(weakened, "Start hookbus sync.", "sync is not running, so the payments' states stand still, and missed webhooks go unnoticed.")
+		all.add(weakened, "Start hookbus sync.", "sync is not running, so the payments' states stand still, and missed webhooks go unnoticed.").OfTables = true
 	}
 	for _, e := range s.Endpoints {
 		s.ofAsking(all, e.Name)

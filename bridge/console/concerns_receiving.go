@@ -73,9 +73,9 @@ func (s *status) weigh(e *endpoint, p *problem) (harm, string) {
 		return weakened, "No consumer gets them. Look at the quarantine, correct the declaration, and run hookbus redrive."
 	case p.Outcome == bridge.TooLarge:
 		return weakened, "If they are the provider's, raise limits.body."
-	case p.Outcome == bridge.Rejected && p.Reason == bridge.ReasonMismatch && e.State == stateRejecting:
-		return losing, "Compare its secret with the provider's. What was kept is published once the secret is right."
-	case p.Outcome == bridge.Rejected && e.State == stateRejecting:
+	case p.Outcome == bridge.Rejected && p.Reason == bridge.ReasonMismatch && p.Last.After(e.lastAccepted):
+		return losing, "Compare its secret with the provider's. To publish what was kept, add the right one. Without buffer.keys, leave the old one beside it."
+	case p.Outcome == bridge.Rejected && p.Last.After(e.lastAccepted):
 		return losing, "Compare its settings with the provider's, as hookbus verify does."
 	case p.Outcome == bridge.Rejected:
 		return weakened, "Others are accepted, so look for a second sender, or a replica with another secret."
@@ -108,6 +108,6 @@ func (s *status) ofBuffer(all *concerns) {
 		all.add(weakened, "Run hookbus check.", "The buffer is not working, so an outage of Kafka could lose events.").Link = backlogLink
 	}
 	if kept := s.Buffer.Rejected; kept > 0 {
-		all.add(past, "They are published if a new secret verifies them, and forgotten after four days.", "Kept in case a secret is wrong: %s.", count(kept, "rejected request"))
+		all.add(past, "They are published if a new secret verifies them within four days. Without buffer.keys, that needs the old secret too.", "Kept in case a secret is wrong: %s.", count(kept, "rejected request"))
 	}
 }

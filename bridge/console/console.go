@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -54,6 +55,7 @@ type Console struct {
 // New returns a console, which connects on first use. Run must follow.
 func New(options Options) *Console {
 	host, _ := os.Hostname() // It is only a label.
+	host = fmt.Sprintf("%s (process %d)", host, os.Getpid())
 	return &Console{Options: options, id: rand.Text()[:8], host: host, started: time.Now(), configured: time.Now()}
 }
 

@@ -48,6 +48,7 @@ func (s *scene) had(outcome bridge.Outcome, reason string, times int64, ago time
 
 // verdict is the endpoint's state, and each concern's tone and text.
 func (s *scene) verdict() string {
+	s.around.kafkaUp = s.kafkaDown() == ""
 	s.Endpoints, _ = describeEndpoints(bridge.Endpoints{"e": {Name: "e", Provider: &provider.Provider{Name: "p"}}}, s.counted, s.around)
 	lines := []string{s.Endpoints[0].State}
 	for _, c := range s.concerns() {
@@ -83,11 +84,20 @@ func TestConcernsAreTrueRankedByHarmAndSayWhenTheyAreOver(t *testing.T) {
 			s.Replicas[0].Kafka, s.TopicsError, s.Buffer.Endpoints[0].Events = false, "dial tcp", 90
 			s.had(bridge.Unavailable, activity.BufferFull, 149, second)
 		},
+		`^quiet \| past e: 3 deliveries answered 503, and turned away by the full buffer.$`: func(s *scene) {
+			s.had(bridge.Unavailable, activity.BufferFull, 3, 9*second)
+		},
+		`^failing \| bad e: 2 deliveries rejected: why. \| bad Kafka is down`: func(s *scene) {
+			s.Replicas[0].Kafka, s.Buffer.Endpoints[0].Events = false, 1
+			s.had(bridge.Unavailable, activity.Buffered, 1, minute)
+			s.had(bridge.Rejected, mismatch, 2, second)
+		},
 		`^quiet \| bad 3 events in the buffer cannot be opened[^|]*$`: func(s *scene) { s.Buffer.Endpoints[0].Events, s.Buffer.Endpoints[0].Stuck = 3, 3 },
 		`^quiet \| bad The replica on b has not been heard from[^|]*$`: func(s *scene) {
 			s.silent = activity.Silent([]activity.Replica{
 				{Host: "killed", Posted: s.Now.Add(-9 * minute)}, {Host: "its successor", Started: s.Now.Add(-8 * minute), Posted: s.Now},
-				{Host: "b", Posted: s.Now.Add(-minute)}, {Host: "stopped", Posted: s.Now.Add(-minute), Stopped: true},
+				{Host: "b", Posted: s.Now.Add(-2 * minute)},
+				{Host: "restarted", Posted: s.Now.Add(-minute), Stopped: true}, {Host: "restarted", Started: s.Now.Add(-minute), Posted: s.Now},
 			}, s.Now)
 		},
 		`^quiet \| bad Group g has lost 5 records of t to retention. \| warn Group new has no commit for 343 records[^|]*$`: func(s *scene) {

@@ -62,6 +62,7 @@ type circumstances struct {
 	// lastEvents is by source.
 	lastEvents map[string]time.Time
 	buffer     *buffer.Status
+	kafkaUp    bool
 }
 
 // describeEndpoints returns the configured endpoints, and the one that stands for all other paths.
@@ -150,10 +151,10 @@ func (e *endpoint) judge(c circumstances) {
 func (e *endpoint) isOver(p *problem, c circumstances) bool {
 	age, acceptedSince := c.now.Sub(p.Last), e.lastAccepted.After(p.Last)
 	switch {
-	case p.Outcome == bridge.Unavailable && p.Reason == activity.Buffered: // That it has drained shows that Kafka takes events.
-		return e.buffered == 0 && c.buffer.Error == "" && age > activity.PostEvery
+	case p.Reason == activity.Buffered, p.Reason == activity.BufferFull: // That it has drained shows that Kafka takes events.
+		return e.buffered == 0 && c.buffer.Error == "" && age > activity.PostEvery && (c.kafkaUp || p.Reason == activity.Buffered)
 	case p.Outcome == bridge.Unavailable:
-		return acceptedSince && e.buffered == 0 && (age > settledAfter || p.Reason == activity.BufferFull)
+		return acceptedSince && e.buffered == 0 && age > settledAfter
 	case p.Outcome != bridge.Rejected:
 		return p.Count == 0
 	case acceptedSince:

@@ -34,7 +34,7 @@ func (s *session) loadGroups(ctx context.Context, previous consumers) (consumers
 			continue
 		}
 		may := previous.undeclared[topic]
-		if !may {
+		if !may || !s.isListed(ctx, topic) {
 			if may, err = s.mayRead(ctx, topic); !may && err == nil {
 				continue
 			}
@@ -45,6 +45,12 @@ func (s *session) loadGroups(ctx context.Context, previous consumers) (consumers
 	}
 	s.search.AlsoRead(readable)
 	return found, nil
+}
+
+// isListed reports whether the last reading of the topics had one. If not, it may have been deleted or forbidden since.
+func (s *session) isListed(ctx context.Context, topic string) bool {
+	recent, err := s.search.Recent.Current(ctx)
+	return err == nil && slices.ContainsFunc(recent.Spans, func(span read.Span) bool { return span.Topic == topic })
 }
 
 // mayRead tries a topic by itself, as one that is forbidden would fail the reading of all. It is false if there is no record to try.

@@ -142,8 +142,9 @@ func (f *found) gather(state search.Found, histories []payment.History, id strin
 		}
 	}
 	for _, p := range f.Payments {
-		if !slices.ContainsFunc(p.Steps, func(s step) bool { return !s.Timed }) { // Otherwise only each object's own order is known.
-			slices.SortStableFunc(p.Steps, func(a, b step) int { return a.At.Compare(b.At) })
+		// Otherwise each object's own order is the best that is known.
+		if !slices.ContainsFunc(p.Steps, func(s step) bool { return !s.Timed }) && slices.ContainsFunc(p.Steps, func(s step) bool { return s.Event.Subject != p.PaymentID }) {
+			slices.SortStableFunc(p.Steps, func(a, b step) int { return cmp.Or(a.At.Compare(b.At), a.Published.Compare(b.Published)) })
 		}
 	}
 	asked := func(p foundPayment) int { return map[bool]int{true: 1}[p.PaymentID == id] }

@@ -67,6 +67,9 @@ type topicStatus struct {
 	Groups    []string  `json:"groups,omitempty"`
 	Records   int64     `json:"records"`
 	Newest    time.Time `json:"newest,omitzero"`
+
+	// unread is set on a dead-letter topic that has only just been found.
+	unread bool
 }
 
 func (c *Console) status(ctx context.Context, s *session, _ url.Values) (any, error) {
@@ -100,7 +103,7 @@ func (c *Console) status(ctx context.Context, s *session, _ url.Values) (any, er
 			around.configured = slices.MinFunc([]time.Time{around.configured, replica.Configured}, time.Time.Compare)
 		}
 	}
-	if r != nil {
+	if around.kafkaUp = result.kafkaDown() == ""; r != nil {
 		result.Topics = s.describeTopics(r, reading)
 		around.lastEvents, result.Types, result.Statuses = survey(r)
 	}
@@ -127,7 +130,7 @@ func presentable[T any](ctx context.Context, figure *cached.Value[T]) (value T, 
 func (s *session) describeTopics(r *search.Recent, reading consumers) (all []topicStatus) {
 	for _, name := range append(s.Topics.Names(), slices.Sorted(maps.Keys(reading.undeclared))...) {
 		readable, undeclared := reading.undeclared[name]
-		t := topicStatus{Name: name, Role: roleEvents, Missing: !undeclared, Forbidden: undeclared && !readable}
+		t := topicStatus{Name: name, Role: roleEvents, Missing: !undeclared, Forbidden: undeclared && !readable, unread: readable}
 		if name == s.Topics.Quarantine() {
 			t.Role = roleQuarantine
 		} else if len(s.Topics.Named(name).Families) == 0 {
@@ -142,7 +145,7 @@ func (s *session) describeTopics(r *search.Recent, reading consumers) (all []top
 			if span.Topic != name {
 				continue
 			}
-			t.Missing, t.Records = false, t.Records+span.To-span.From
+			t.Missing, t.unread, t.Records = false, false, t.Records+span.To-span.From
 			if newest := r.Newest(span); len(newest) > 0 {
 				t.Newest = later(t.Newest, newest[len(newest)-1].Record.Published)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,6 +28,8 @@ var errStartOver = errors.New("joining the group again")
 // member is this process's membership of the group, over all its sessions.
 type member struct {
 	Config
+	// connected is set once Kafka has answered.
+	connected atomic.Bool
 	// It has either a handler, with its memory, or a sink.
 	handler Handler
 	sink    Sink
@@ -56,6 +59,11 @@ func (m *member) run(ctx context.Context) error {
 		err := runSession(ctx, m)
 		if ctx.Err() != nil {
 			return nil
+		}
+		if m.connected.Load() && kafka.LoginRefused(err) { // They were right, so the fault may be the broker's or its identity provider's.
+			m.warn("Kafka now refuses the credentials; trying again", err)
+			pause.For(ctx, time.Second)
+			continue
 		}
 		if !errors.Is(err, errStartOver) {
 			m.Monitor.noteError(err)
@@ -106,7 +114,7 @@ var refusals = []*kerr.Error{
 }
 
 func needsPerson(err error) bool {
-	if code, ok := errors.AsType[*kerr.Error](err); ok {
+	if code, ok := errors.AsType[*kerr.Error](err); ok && !kafka.Overcrowded(err) {
 		return slices.Contains(refusals, code)
 	}
 	return !kafka.Temporary(err)

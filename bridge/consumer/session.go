@@ -60,6 +60,7 @@ func runSession(ctx context.Context, m *member) error {
 	if err = s.subscribe(ctx); err != nil {
 		end(err)
 	} else {
+		m.connected.Store(true)
 		watching.Go(func() { s.watch(ctx) })
 		s.poll(ctx)
 	}

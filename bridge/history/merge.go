@@ -16,6 +16,8 @@ type cursor struct {
 	// next is the offset to fetch next, and reached the time of the record before it.
 	next    int64
 	reached time.Time
+	// checked is what next was at the last check.
+	checked int64
 	queue   []read.Record
 	// fetchSize is how many records the last fetch brought.
 	fetchSize int

@@ -216,6 +216,7 @@ func (s *scan) check(ctx context.Context) error {
 		return nil
 	}
 	deleted := s.dropDeleted(current)
+	s.passAborted(ctx)
 	if !s.following {
 		if len(deleted) > 0 {
 			return fmt.Errorf("%s was deleted while it was being read", deleted[0].Topic)
@@ -229,6 +230,17 @@ func (s *scan) check(ctx context.Context) error {
 		return s.connect()
 	}
 	return nil
+}
+
+// passAborted moves on the cursors that have waited since the last check, where that is for records that will never come.
+func (s *scan) passAborted(ctx context.Context) {
+	for _, l := range s.cursors {
+		rest := l.Span
+		if rest.From = l.next; l.behind() && len(l.queue) == 0 && (!s.following || l.next == l.checked) {
+			l.next, _ = s.PastAborted(ctx, rest) // After an error it stays, and the next check tries again.
+		}
+		l.checked = l.next
+	}
 }
 
 func (s *scan) notice(format string, args ...any) {

@@ -107,6 +107,29 @@ func TestAbortedTransactionsAreSkipped(t *testing.T) {
 	require.Equal(t, []string{"committed"}, scanAll(t, scanner, kafka.Earliest, kafka.Latest, topic))
 }
 
+func TestAScanEndsWhereOneTransactionIsAbortedAndAnotherIsOpen(t *testing.T) {
+	t.Parallel()
+	conn, topic := servers.Get(t).Connection(), servers.Unique()
+	servers.CreateTopic(t, conn, topic, 1)
+	write(t, conn, topic, "plain")
+	var producers []*kgo.Client
+	for _, value := range []string{"aborted", "open"} {
+		client, err := conn.NewClient("test", kgo.TransactionalID(topic+value), kgo.DefaultProduceTopic(topic), kgo.TransactionTimeout(5*time.Minute))
+		require.NoError(t, err)
+		defer client.Close()
+		require.NoError(t, client.BeginTransaction())
+		require.NoError(t, client.ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+		producers = append(producers, client)
+	}
+	require.NoError(t, producers[0].EndTransaction(t.Context(), kgo.TryAbort))
+	scanner := history.Scanner{Reader: open(t, conn)}
+	require.Eventually(t, func() bool {
+		spans, err := scanner.Spans(t.Context(), []string{topic}, kafka.Earliest, kafka.Latest)
+		return err == nil && spans[0].To == 2
+	}, time.Minute, 20*time.Millisecond)
+	require.Equal(t, []string{"plain"}, scanAll(t, scanner, kafka.Earliest, kafka.Latest, topic))
+}
+
 func TestADeletedTopicStopsNoOtherAndIsReadFromItsStartWhenItIsBack(t *testing.T) {
 	t.Parallel()
 	conn, kept, deleted := servers.Get(t).Connection(), servers.Unique(), servers.Unique()

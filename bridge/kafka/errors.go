@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"strings"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -23,9 +24,22 @@ func ErrorOf(code int16) error {
 	return kafkago.Error(code)
 }
 
+// LoginRefused reports whether a broker has failed an authentication.
+func LoginRefused(err error) bool {
+	return errors.Is(err, kerr.SaslAuthenticationFailed) || errors.Is(err, kafkago.SASLAuthenticationFailed)
+}
+
+// Overcrowded reports whether that was for Amazon MSK's limit on new connections. Only its text tells it from wrong credentials.
+func Overcrowded(err error) bool {
+	return LoginRefused(err) && strings.Contains(err.Error(), "Too many connects")
+}
+
 // Temporary reports whether trying again may help. It does unless Kafka, TLS or
 // the issuer of tokens has given a firm no.
 func Temporary(err error) bool {
+	if Overcrowded(err) {
+		return true
+	}
 	if refusal, ok := errors.AsType[kafkago.Error](err); ok {
 		return refusal.Temporary() || refusal == kafkago.BrokerNotAvailable
 	}

@@ -33,7 +33,7 @@ func (p Parser) watched(e *schema.Event) (Cause, bool) {
 	}
 	asked, name := endpoint.Provider.API, strings.TrimPrefix(e.Type, e.Provider+".")
 	if e.Amount == "" && slices.ContainsFunc(asked.Hints, func(pattern string) bool { return schema.MatchName(pattern, name) }) {
-		return Hinted, endpoint.API.Options.Types.Match(e.Type)
+		return Hinted, asked.List != nil || endpoint.API.Options.Types.Match(e.Type)
 	}
 	return Tied, asked.Resources && e.PaymentID == "" && e.Refetch != ""
 }

@@ -7,14 +7,16 @@ import (
 )
 
 // RouteProbes adds /healthz and /readyz. Both ports have them, as cloud load
-// balancers probe the port that they send traffic to.
-func RouteProbes(e *echo.Echo, ready func() bool) {
+// balancers probe the port that they send traffic to. Each of more is another name for /readyz.
+func RouteProbes(e *echo.Echo, ready func() bool, more ...string) {
 	methods := []string{http.MethodGet, http.MethodHead}
 	e.Match(methods, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.Match(methods, "/readyz", func(c echo.Context) error {
-		if !ready() {
-			return c.String(http.StatusServiceUnavailable, "not ready\n")
-		}
-		return c.String(http.StatusOK, "ready\n")
-	})
+	for _, path := range append(more, "/readyz") {
+		e.Match(methods, path, func(c echo.Context) error {
+			if !ready() {
+				return c.String(http.StatusServiceUnavailable, "not ready\n")
+			}
+			return c.String(http.StatusOK, "ready\n")
+		})
+	}
 }

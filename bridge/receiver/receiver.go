@@ -81,7 +81,7 @@ func (r *Receiver) Drain() { r.draining.Store(true) }
 // Server returns the HTTP server, for Listener to serve. Its /readyz asks ready.
 func (r *Receiver) Server(ready func() bool) *http.Server {
 	e := echo.New()
-	RouteProbes(e, ready)
+	RouteProbes(e, ready, "/") // Some load balancers probe that unless they are told otherwise.
 	e.POST("/*", func(c echo.Context) error {
 		r.receive(c.Response().Writer, c.Request())
 		return nil

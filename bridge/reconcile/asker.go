@@ -71,14 +71,16 @@ func parse(payload bridge.Payload) (bridge.Event, error) {
 
 // Ingest publishes an event unless Redis knows it, and reports whether it did. A record that is half sent is finished.
 func Ingest(ctx context.Context, pipeline *bridge.Pipeline, event *bridge.Event) (published bool, err error) {
-	if ctx.Err() != nil {
-		return false, ctx.Err()
+	for began := time.Now(); ctx.Err() == nil; {
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), pipeline.Timeout)
+		result := pipeline.Ingest(limited, []bridge.Event{*event})[0]
+		cancel()
+		switch {
+		case result.Err == nil:
+			return result.Outcome == bridge.Published, nil
+		case !errors.Is(result.Err, bridge.ErrContested) || time.Since(began) > time.Minute: // A process that was killed leaves its claim for a lease.
+			return false, fmt.Errorf("publishing: %w", result.Err)
+		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pipeline.Timeout)
-	defer cancel()
-	result := pipeline.Ingest(ctx, []bridge.Event{*event})[0]
-	if result.Err != nil {
-		return false, fmt.Errorf("publishing: %w", result.Err)
-	}
-	return result.Outcome == bridge.Published, nil
+	return false, ctx.Err()
 }

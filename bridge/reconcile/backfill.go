@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge/payments"
 	"github.com/hookbus/hookbus/bridge/provider/api"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // Progress is told how a backfill is going.
@@ -19,8 +21,8 @@ type Progress struct {
 }
 
 // Backfill publishes what is missing from a range of time. Where the provider has
-// no list, it fetches the payments that the tables last heard of in that range.
-func (a *Asker) Backfill(ctx context.Context, since, until time.Time, progress Progress) error {
+// no list, it fetches the payments that the tables last heard of in that range. types, if any, replace the endpoint's own.
+func (a *Asker) Backfill(ctx context.Context, since, until time.Time, types schema.Types, progress Progress) error {
 	name, window := a.Endpoint.Provider.Name, api.Window{Since: since, Until: until}
 	fetch := func(target api.Target) error {
 		err := a.Fetch(ctx, &payments.Ask{Cause: payments.Changed, Target: target})
@@ -50,8 +52,19 @@ func (a *Asker) Backfill(ctx context.Context, since, until time.Time, progress P
 	case a.api().List == nil:
 		window.Accounts = have.Accounts
 		return a.listChanges(ctx, window, progress.Seen, fetch)
-	case len(have.Types) == 0 && len(a.Endpoint.API.Options.Types) == 0:
+	case len(have.Types) == 0 && len(a.Endpoint.API.Options.Types)+len(types) == 0:
 		return errors.New("no webhook of this endpoint is in its topics, so the types that it subscribes to are not known; give them with --type")
 	}
-	return a.listEvents(ctx, window, have, progress.Seen)
+	unmatched := slices.Clone(types)
+	err = a.listEvents(ctx, window, have, func(e *schema.Event) bool {
+		if progress.Seen(); len(types) == 0 {
+			return have.takes(e, a.Endpoint.API.Options.Types)
+		}
+		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return schema.Types{pattern}.Match(e.Type) })
+		return types.Match(e.Type)
+	})
+	if err == nil && len(unmatched) > 0 {
+		a.Skip(fmt.Errorf("the types %q, as no event of the range has them", unmatched))
+	}
+	return err
 }

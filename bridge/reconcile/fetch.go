@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -90,6 +91,13 @@ func (a *Asker) publishNews(ctx context.Context, ask *payments.Ask, all []fetche
 		}
 		if _, err := a.publishAfter(ctx, ask.Target, all[item.index], item.after, item.kind); err != nil {
 			return err
+		}
+	}
+	// The hint was of one of a payment's objects. Its amount means little without the payment's.
+	for _, history := range payment.Group(slices.Concat(known, reports)) {
+		if whole := ask.Target; ask.Cause == payments.Hinted && whole.Name != "" && history.Name.ID != whole.ID && history.Fold().Amount == "" {
+			whole.ID, whole.Name = history.Name.ID, ""
+			return a.Fetch(ctx, &payments.Ask{Cause: ask.Cause, Target: whole})
 		}
 	}
 	return nil

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/hookbus/hookbus/bridge"
 	"github.com/hookbus/hookbus/bridge/provider/api"
+	"github.com/hookbus/hookbus/schema"
 	"github.com/hookbus/hookbus/schema/payment"
 )
 
@@ -19,8 +21,11 @@ const (
 	reportSpan = 24 * time.Hour
 )
 
-// listEvents publishes the events of a window that the endpoint would have been sent, and that its topics lack.
-func (a *Asker) listEvents(ctx context.Context, window api.Window, have *received, seen func()) error {
+// listEvents publishes the events of a window that are wanted, and that the endpoint's topics lack.
+func (a *Asker) listEvents(ctx context.Context, window api.Window, have *received, wanted func(*schema.Event) bool) error {
+	if keeps := a.api().Keeps; keeps > 0 && time.Since(window.Since) > keeps {
+		a.Skip(fmt.Errorf("all before %s, as %s keeps its events for no longer", time.Now().Add(-keeps).UTC().Format(time.DateOnly), a.Endpoint.Provider.Name))
+	}
 	var missed []bridge.Event
 	size, since := 0, window.Since.Truncate(time.Second) // Some providers' times are whole seconds.
 	flush := func() error {
@@ -35,7 +40,6 @@ func (a *Asker) listEvents(ctx context.Context, window api.Window, have *receive
 		return nil
 	}
 	err := a.api().List(ctx, a.client(), window, func(body []byte) error {
-		seen()
 		event, err := parse(bridge.Payload{Endpoint: a.Endpoint, Body: slices.Clone(body), Arrival: bridge.Listed})
 		if err == nil && !event.Repeatable {
 			err = errors.New("a listed event has no id")
@@ -44,7 +48,10 @@ func (a *Asker) listEvents(ctx context.Context, window api.Window, have *receive
 		case err != nil:
 			a.Skip(err)
 		case event.Ordered() && (event.Time.Before(since) || event.Time.After(window.Until)):
-		case have.takes(&event.Event, a.Endpoint.API.Options.Types) && !have.has(event.ID):
+		case !wanted(&event.Event), have.has(event.ID):
+		case event.Environment != cmp.Or(a.Endpoint.Environment, event.Environment):
+			return fmt.Errorf("the list has %s events, but the endpoint's environment is %s, so the key is another environment's", event.Environment, a.Endpoint.Environment)
+		default:
 			have.ids[idKey(event.ID)] = struct{}{}
 			if missed, size = append(missed, event), size+len(body); size > sortBytes {
 				return flush()

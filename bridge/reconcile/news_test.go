@@ -44,11 +44,13 @@ func TestAFetchedStateNeverOverridesANewerWebhook(t *testing.T) {
 }
 
 func TestOnlyWhatAnEndpointSubscribesToIsTaken(t *testing.T) {
-	var platform subscription
-	platform.learn(&schema.Event{Type: "stripe.charge.succeeded", Account: "acct_1", PaymentID: "pi_1"})
+	platform := subscription{Types: map[string]time.Time{}}
+	platform.learn(&schema.Event{Type: "stripe.charge.succeeded", Account: "acct_1", PaymentID: "pi_1", RecordedTime: time.Now()})
 	require.True(t, platform.takes(&schema.Event{Type: "stripe.charge.succeeded", Account: "acct_2"}, nil))
 	require.False(t, platform.takes(&schema.Event{Type: "stripe.charge.succeeded"}, nil))
 	require.False(t, platform.takes(&schema.Event{Type: "stripe.charge.failed", Account: "acct_1"}, nil))
 	require.True(t, platform.takes(&schema.Event{Type: "stripe.charge.failed", Account: "acct_1"}, schema.Types{"charge"}))
+	require.True(t, platform.takes(&schema.Event{Type: "stripe.charge.succeeded", Account: "acct_1"}, schema.Types{"chrage"}))
+	platform.Types["stripe.charge.succeeded"] = time.Now().Add(-2 * learnFrom)
 	require.False(t, platform.takes(&schema.Event{Type: "stripe.charge.succeeded", Account: "acct_1"}, schema.Types{"refund"}))
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,14 +24,18 @@ const (
 
 // subscription is what an endpoint's webhooks show that it subscribes to.
 type subscription struct {
-	Types []string `json:"types"`
+	// Types has when each was last received.
+	Types map[string]time.Time `json:"types"`
 	// Accounts are those that payments have named. Own is set once a webhook has named none.
 	Accounts []string `json:"accounts"`
 	Own      bool     `json:"own"`
 }
 
 func (s *subscription) learn(e *schema.Event) {
-	s.Types, s.Own = with(s.Types, e.Type), s.Own || e.Account == ""
+	if last, known := s.Types[e.Type]; e.RecordedTime.After(last) && (known || len(s.Types) < maxLearned) {
+		s.Types[e.Type] = e.RecordedTime
+	}
+	s.Own = s.Own || e.Account == ""
 	if e.PaymentID != "" && e.Account != "" {
 		s.Accounts = with(s.Accounts, e.Account)
 	}
@@ -43,16 +48,18 @@ func with(sorted []string, text string) []string {
 	return sorted
 }
 
-// takes reports whether an event would have been sent. Types that are configured take the place of the learned ones.
+// takes reports whether an event would have been sent. Where types are configured, a learned one counts only while
+// webhooks of it still come. So a type can be unsubscribed from, and yet a slip in the configuration loses none.
 // A platform's list has its own events, which an endpoint for its connected accounts does not get.
 func (s *subscription) takes(e *schema.Event, configured schema.Types) bool {
 	if e.Account == "" && !s.Own && len(s.Accounts) > 0 {
 		return false
 	}
-	if len(configured) > 0 {
-		return configured.Match(e.Type)
+	last, learned := s.Types[e.Type]
+	if len(configured) == 0 {
+		return learned
 	}
-	return slices.Contains(s.Types, e.Type)
+	return configured.Match(e.Type) || time.Since(last) < learnFrom
 }
 
 // received is what an endpoint's topics have of it. Unlike Redis, they cannot have forgotten.
@@ -77,6 +84,8 @@ func (r *received) has(id string) bool {
 // scan reads the endpoint's topics, for the ids of the events from a time on. If nothing has been learned, it looks further back.
 func (a *Asker) scan(ctx context.Context, since time.Time, learned subscription, progress func(done, total int64)) (*received, error) {
 	r := &received{subscription: learned, ids: map[[32]byte]struct{}{}}
+	r.Types = map[string]time.Time{}
+	maps.Copy(r.Types, learned.Types)
 	since = since.Add(-clockSkew)
 	from := since
 	if week := time.Now().Add(-learnFrom); len(learned.Types) == 0 && week.Before(from) {

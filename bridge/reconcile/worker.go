@@ -68,7 +68,7 @@ func newWorker(asker Asker, options payments.Options, log *slog.Logger, counter 
 	}
 	w.Skip = func(err error) {
 		w.skipped.Add(1)
-		w.warn("a listed event is left out", "error", err)
+		w.warn("something is left out of a listing", "error", err)
 	}
 	return w
 }
@@ -81,7 +81,7 @@ func (w *worker) warn(message string, attributes ...any) {
 
 // ended counts a task, and returns its outcome.
 func (w *worker) ended(ctx context.Context, task string, err error, attributes ...any) string {
-	outcome, message := outcomeFailed, "asking the provider failed; it will be tried again"
+	outcome, message := outcomeFailed, "making up for missed webhooks failed; it will be tried again"
 	switch {
 	case ctx.Err() != nil:
 		return outcome

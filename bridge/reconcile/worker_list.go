@@ -9,6 +9,7 @@ import (
 
 	"github.com/hookbus/hookbus/bridge/internal/pause"
 	"github.com/hookbus/hookbus/bridge/provider/api"
+	"github.com/hookbus/hookbus/schema"
 )
 
 // place is how far an endpoint's list has been read.
@@ -45,7 +46,7 @@ func (w *worker) list(ctx context.Context, saved string) error {
 	case !learned, !window.Since.Before(window.Until): // The place stays, until a webhook shows what to look for.
 		window.Until = window.Since
 	case w.api().List != nil:
-		err = w.listEvents(ctx, window, have, func() {})
+		err = w.listEvents(ctx, window, have, func(e *schema.Event) bool { return have.takes(e, w.Endpoint.API.Options.Types) })
 	default:
 		err = w.listChanges(ctx, window, func() {}, func(target api.Target) error { return w.Tables.Enqueue(ctx, w.Endpoint.Source(), target) })
 	}

@@ -4,7 +4,9 @@ package redis
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"path"
 	"slices"
@@ -54,7 +56,12 @@ func (r Options) Client() (goredis.UniversalClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	return goredis.NewUniversalClient(options), nil
+	if !options.IsClusterMode {
+		return goredis.NewUniversalClient(options), nil
+	}
+	cluster := options.Cluster()
+	cluster.ClusterStateReloadInterval = 500 * time.Millisecond // A master that is dead sends no redirect, so only a reload finds its successor.
+	return goredis.NewClusterClient(cluster), nil
 }
 
 // Address says which server's data the settings lead to. It has no credential, and no space.
@@ -114,7 +121,11 @@ func (r Options) options() (*goredis.UniversalOptions, error) {
 		Dialer: func(ctx context.Context, _, address string) (net.Conn, error) {
 			ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 			defer cancel()
-			return tlsconfig.Dial(ctx, address, tlsConfig)
+			conn, err := tlsconfig.Dial(ctx, address, tlsConfig)
+			if _, misnamed := errors.AsType[x509.HostnameError](err); misnamed {
+				err = fmt.Errorf("%w; if the nodes announce addresses that are not in their certificate, set redis.tls.server_name", err)
+			}
+			return conn, err
 		},
 		DialerRetries: 1, MaxRetries: 1,
 		PipelineReadBufferSize: 32 << 10, PipelineWriteBufferSize: 32 << 10, // A quarter of the default, yet some 400 commands.

@@ -17,6 +17,8 @@ import (
 type BackfillOptions struct {
 	Endpoint     *bridge.Endpoint
 	Since, Until time.Time
+	// Types, if any, are listed in place of the endpoint's.
+	Types schema.Types
 	// Execute publishes what is missing. Without it, that is only reported.
 	Execute  bool
 	Progress reconcile.Progress
@@ -64,5 +66,5 @@ func Backfill(ctx context.Context, setup *config.Setup, options BackfillOptions)
 			return options.Report(&event.Event)
 		}
 	}
-	return asker.Backfill(ctx, options.Since, options.Until, options.Progress)
+	return asker.Backfill(ctx, options.Since, options.Until, options.Types, options.Progress)
 }

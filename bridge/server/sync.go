@@ -35,6 +35,8 @@ type Sync struct {
 	setup  *config.Setup
 	redis  *redis.Connection
 	asking *reconcile.Service
+	// outdated is set where the configuration has changed to one that cannot be read.
+	outdated error
 }
 
 // NewSync returns a deployment's sync process. Only the topics that it reads follow a setup that changes, as dev's may.
@@ -60,7 +62,8 @@ func NewSync(current func() *config.Setup, log *slog.Logger, options SyncOptions
 	if err != nil {
 		return nil, errors.Join(err, connection.Close())
 	}
-	return &Sync{folding, setup, connection, reconcile.NewService(c.Sync, setup.Endpoints, folding.Tables(), Gates(setup, connection), log)}, nil
+	asking := reconcile.NewService(c.Sync, setup.Endpoints, folding.Tables(), Gates(setup, connection), log)
+	return &Sync{Sync: folding, setup: setup, redis: connection, asking: asking}, nil
 }
 
 // SyncTopics returns those of a cluster's that sync reads by default: all that can hold a payment, or a cause to fetch a resource.
@@ -95,7 +98,12 @@ func (s *Sync) Run(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-s.Prepared():
 			board := activity.NewBoard(s.redis.Client(), s.setup.Config.Dedupe.Namespace, s.setup.Topics.Quarantine(), s.setup.Kafka.Brokers)
-			s.asking.Run(ctx, board.OfSync(), func(ctx context.Context) (*bridge.Pipeline, func(), error) { return StartPipeline(ctx, s.setup) })
+			s.asking.Run(ctx, board.OfSync(), func(ctx context.Context) (*bridge.Pipeline, func(), error) {
+				if s.outdated != nil { // The bridge may have taken it, and route or redact differently by now.
+					return nil, nil, s.outdated
+				}
+				return StartPipeline(ctx, s.setup)
+			})
 		}
 	})
 	return s.Sync.Run(ctx)

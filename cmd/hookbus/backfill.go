@@ -37,12 +37,12 @@ func (c *cli) backfill() *cobra.Command {
 	flags.StringVar(&name, "endpoint", "", "the endpoint's `name`")
 	flags.Var(&since, "since", "the start of the range: a time, or a duration such as 3d")
 	flags.Var(&until, "until", "its end")
-	flags.StringSliceVar(&types, "type", nil, "list these `types` (default: api.types, or else those that the endpoint has received)")
+	flags.StringSliceVar(&types, "type", nil, "list these `types` (default: api.types, and those that the endpoint has received)")
 	flags.BoolVar(&execute, "execute", false, "publish the events; without it, only show them")
 	_, _ = cmd.MarkFlagRequired("endpoint"), cmd.MarkFlagRequired("since") // Both exist.
 	addOverrides(cmd, "database")
 	return c.kafkaClient(cmd, func(cmd *cobra.Command, _ []string, setup *config.Setup) (err error) {
-		options := server.BackfillOptions{Execute: execute}
+		options := server.BackfillOptions{Execute: execute, Types: types}
 		if options.Endpoint, err = askable(setup, name, types); err != nil {
 			return err
 		}
@@ -65,14 +65,10 @@ func askable(setup *config.Setup, name string, types schema.Types) (*bridge.Endp
 		return nil, fmt.Errorf("%s has no API that hookbus can ask", endpoint.Provider.Name)
 	case endpoint.API == nil:
 		return nil, fmt.Errorf("the endpoint %s has no api in the configuration; give it the provider's key", endpoint.Name)
-	case types == nil:
-		return endpoint, nil
-	case endpoint.Provider.API.List == nil:
+	case types != nil && endpoint.Provider.API.List == nil:
 		return nil, fmt.Errorf("--type: has no effect, as %s has no list of events", endpoint.Provider.Name)
 	}
-	narrowed, client := *endpoint, *endpoint.API
-	narrowed.API, client.Options.Types = &client, types
-	return &narrowed, types.Check()
+	return endpoint, types.Check()
 }
 
 func (c *cli) runBackfill(ctx context.Context, setup *config.Setup, options server.BackfillOptions) error {
@@ -80,7 +76,7 @@ func (c *cli) runBackfill(ctx context.Context, setup *config.Setup, options serv
 	progress := rate.Sometimes{Interval: 2 * time.Second}
 	progress.Do(func() {}) // A short run says nothing.
 	show := func() {
-		progress.Do(func() { c.tell("looked at %s, and found %s missing", humanize.Comma(seen), humanize.Comma(missing)) })
+		progress.Do(func() { c.tell("looked at %s, and shown %s so far", humanize.Comma(seen), humanize.Comma(missing)) })
 	}
 	options.Progress = reconcile.Progress{Scanned: c.progress(), Seen: func() {
 		seen++
@@ -105,7 +101,9 @@ func (c *cli) runBackfill(ctx context.Context, setup *config.Setup, options serv
 		})
 	}
 	switch err := server.Backfill(ctx, setup, options); {
-	case err != nil && options.Execute && missing > 0:
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted after %d events; it is safe to run again", missing)
+	case err != nil && options.Execute:
 		return fmt.Errorf("stopped after publishing %d; it is safe to run again: %w", missing, err)
 	case err != nil, c.json:
 		return err

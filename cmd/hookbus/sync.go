@@ -31,19 +31,21 @@ func (c *cli) sync() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		process, err := server.NewSync(func() *config.Setup { return setup }, log, options)
+		source := c.loader(cmd)
+		if _, err := source.Load(); err != nil { // It notes which files to watch.
+			return err
+		}
+		process := server.Syncer{Source: source, Reload: hangups(), Log: log, Options: options}
+		admin, err := process.Start(setup)
 		if err != nil {
 			return err
 		}
-		defer process.Close()
-		admin := process.Admin()
 		defer admin.Close()
 		address, err := serveAdmin(admin, setup)
 		if err != nil {
 			return err
 		}
 		log.Info("starting", "version", buildVersion(), "admin", address)
-		ignoreHangups(log)
 		return process.Run(cmd.Context())
 	})
 	_ = flags.MarkHidden("json") // The log's format is log.format.

@@ -20,8 +20,9 @@ func (h History) Fold() Payment {
 	refunded := rows.move(schema.ActionRefund, p.Currency, events, func(e *Report) schema.Amount { return e.TotalRefunded })
 	open, lost := rows.where(schema.ActionDispute, schema.ResultPending), rows.where(schema.ActionDispute, schema.ResultLost)
 
-	p.Captured, p.Refunded = amount(captured.value, p.Currency), amount(refunded.value, p.Currency)
-	p.Disputed, p.ChargedBack = amount(open.sum(p.Currency), p.Currency), amount(lost.sum(p.Currency), p.Currency)
+	p.Captured = rows.where(schema.ActionCapture, schema.ResultSucceeded).total(captured.value, p.Currency)
+	p.Refunded = rows.where(schema.ActionRefund, schema.ResultSucceeded).total(refunded.value, p.Currency)
+	p.Disputed, p.ChargedBack = open.total(open.sum(p.Currency), p.Currency), lost.total(lost.sum(p.Currency), p.Currency)
 	p.Transactions = append([]Transaction{}, rows...)
 
 	whole := captured.value

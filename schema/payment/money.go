@@ -27,6 +27,14 @@ func amount(v *big.Rat, currency string) schema.Amount {
 	return schema.ParseAmount(v.FloatString(places), 0, currency)
 }
 
+// total spells what some transactions come to. It is empty, not zero, where money has moved and no event says how much.
+func (l ledger) total(v *big.Rat, currency string) schema.Amount {
+	if v.Sign() == 0 && slices.ContainsFunc(l, func(row Transaction) bool { return row.ID != "" && row.Amount == "" }) {
+		return ""
+	}
+	return amount(v, currency)
+}
+
 func (l ledger) sum(currency string) *big.Rat {
 	sum := new(big.Rat)
 	for _, row := range l {

@@ -37,7 +37,7 @@ type Payment struct {
 	CustomerID  string             `json:"customerid,omitempty"`
 
 	State State `json:"state"`
-	// Currency is that of all the amounts. They are empty where no event has a currency.
+	// Currency is that of all the amounts. They are empty where no event has a currency, and so is a sum of which no part is known.
 	Currency string `json:"currency,omitempty"`
 	// Amount is what was asked for. It is empty where no event says.
 	Amount   schema.Amount `json:"amount,omitempty"`

@@ -117,3 +117,11 @@ func BenchmarkFold(b *testing.B) {
 		})
 	}
 }
+
+func TestASumThatNoEventGivesIsEmptyAndNotZero(t *testing.T) {
+	p := payment.Fold(
+		schema.Event{ID: "1", PaymentID: "p", Action: schema.ActionCapture, Result: schema.ResultSucceeded, TransactionID: "p"},
+		schema.Event{ID: "2", PaymentID: "p", Action: schema.ActionRefund, Result: schema.ResultSucceeded, TransactionID: "r", TransactionAmount: "20.00", Currency: "GBP"},
+	)[0]
+	require.Equal(t, []schema.Amount{"", "20.00", "0.00"}, []schema.Amount{p.Captured, p.Refunded, p.Disputed})
+}

@@ -47,20 +47,17 @@ type Replica struct {
 // Running reports whether the replica has been heard from lately.
 func (r *Replica) Running(now time.Time) bool { return !r.Stopped && now.Sub(r.Posted) < silentAfter }
 
-// Silent returns the replicas that have neither stopped nor been heard from, and whose place no newer one has taken.
+// Silent returns the replicas that have neither stopped nor been heard from, while fewer run than did with them.
 func Silent(replicas []Replica, now time.Time) (silent []Replica) {
-	var starts []time.Time
-	for _, r := range replicas {
-		starts = append(starts, r.Started)
+	count := func(test func(Replica) bool) int {
+		return len(replicas) - len(slices.DeleteFunc(slices.Clone(replicas), test))
 	}
-	slices.SortFunc(starts, time.Time.Compare)
-	for _, r := range slices.SortedFunc(slices.Values(replicas), func(a, b Replica) int { return a.Posted.Compare(b.Posted) }) {
-		if r.Stopped || r.Running(now) || now.Sub(r.Posted) > Minutes*time.Minute {
-			continue
-		}
-		if i := slices.IndexFunc(starts, r.Posted.Before); i >= 0 {
-			starts = slices.Delete(starts, i, i+1)
-		} else {
+	running := count(func(r Replica) bool { return r.Running(now) })
+	for _, r := range slices.SortedFunc(slices.Values(replicas), func(a, b Replica) int { return b.Posted.Compare(a.Posted) }) {
+		then := count(func(other Replica) bool {
+			return !other.Started.After(r.Posted) && !other.Posted.Before(r.Posted.Add(-PostEvery))
+		})
+		if !r.Stopped && !r.Running(now) && now.Sub(r.Posted) < Minutes*time.Minute && running+len(silent) < then {
 			silent = append(silent, r)
 		}
 	}

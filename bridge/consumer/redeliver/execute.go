@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// batchBytes is well within a topic's limit, which applies to a whole batch.
+	// batchBytes is within Kafka's default limit, which applies to a whole batch.
 	batchBytes   = 512 << 10
 	writeTimeout = 30 * time.Second
 )
@@ -28,24 +28,14 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.RecordDeliveryTimeout(writeTimeout),
 		// Any client can read what is not compressed.
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(64<<20),
+		kgo.ManualFlushing(), kgo.DisableIdempotentWrite(), // That needs a right of its own on Amazon MSK, and a second copy has the same id.
 	)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 
-	var batch []*kgo.Record
-	var size int
-	flush := func() error {
-		results := client.ProduceSync(ctx, batch...)
-		for _, result := range results {
-			if result.Err == nil {
-				p.Sent++
-			}
-		}
-		batch, size = nil, 0
-		return results.FirstErr()
-	}
+	out := &sender{client: client, limit: batchBytes, sent: &p.Sent}
 	bySource := map[kafka.TopicPartition][]*Copy{} // Each in the order of its offsets.
 	for _, c := range p.Copies {
 		bySource[c.source.TopicPartition] = append(bySource[c.source.TopicPartition], c)
@@ -63,16 +53,10 @@ func (p *Plan) Execute(ctx context.Context, connection kafka.Connection) error {
 			}
 			record.Key, record.Value = []byte(e.Key()), e.AppendJSON(nil)
 		}
-		if size+len(record.Value) > batchBytes {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-		batch, size = append(batch, p.recordOf(copies[i], record)), size+len(record.Value)+256
-		return nil
+		return out.add(ctx, p.recordOf(copies[i], record))
 	})
 	if err == nil {
-		err = flush()
+		err = out.flush(ctx)
 	}
 	if err != nil || p.Sent < len(p.Copies) {
 		return fmt.Errorf("sent %d of %d copies: %w", p.Sent, len(p.Copies), cmp.Or(err, errors.New("the rest have expired meanwhile")))

@@ -3,6 +3,7 @@ package redeliver_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -124,4 +125,23 @@ func TestReparsedEventsAreJudgedAndKeyedAsTheyNowRead(t *testing.T) {
 	e, err := schema.Decode(last.Value)
 	require.NoError(t, err)
 	require.Equal(t, []string{"1", "new", "24.90", `{"n": 1.10}`}, []string{string(last.Key), e.ID, string(e.Amount), string(e.Data)})
+}
+
+func TestCopiesGoInOrderInBatchesThatTheTopicTakes(t *testing.T) {
+	var records []kafkago.Message
+	for i := range 60 {
+		records = append(records, record(fmt.Sprint("e", i), "a", "1", int64(i+1)))
+	}
+	l := newLog(t, records...)
+	_, err := l.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("2000")}}, l.name)
+	require.NoError(t, err)
+	plan, want := l.plan(redeliver.Selection{})
+	require.NoError(t, plan.Execute(t.Context(), l.conn))
+	var got []string
+	for _, r := range servers.Records(t, l.conn, l.name)[60:] {
+		e, _ := schema.Decode(r.Value)
+		got = append(got, e.ID)
+	}
+	require.Len(t, want, 60)
+	require.Equal(t, strings.ReplaceAll(fmt.Sprint(want), "+stale", ""), fmt.Sprint(got))
 }

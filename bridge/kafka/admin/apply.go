@@ -115,6 +115,6 @@ func (c *Cluster) alter(ctx context.Context, drift Drift) error {
 }
 
 func (c *Cluster) addPartitions(ctx context.Context, drift Drift) error {
-	replies, err := c.admin.UpdatePartitions(ctx, number(drift.Want), drift.Topic)
+	replies, err := c.admin.UpdatePartitions(ctx, int(number(drift.Want)), drift.Topic)
 	return errors.Join(err, explained(replies[drift.Topic].Err, replies[drift.Topic].ErrMessage))
 }

@@ -148,7 +148,7 @@ func (p *Plan) compare(topic topics.Topic, metadata kmsg.MetadataResponseTopic, 
 		actual.Replication = min(actual.Replication, len(partition.Replicas))
 	}
 	if actual.Replication > 0 {
-		actual.MinInSync = number(have[minInSync])
+		actual.MinInSync = int(number(have[minInSync]))
 	}
 	p.Actual[topic.Name] = actual
 

@@ -40,7 +40,7 @@ func topicSettings(want topics.Settings, maxRecord int) []setting {
 		return setting{name, value, false, func(have string) bool { return strings.EqualFold(have, value) }, risk}
 	}
 	atLeast := func(name string, value, least int, risk string) setting {
-		return setting{name, strconv.Itoa(value), false, func(have string) bool { return number(have) >= least }, risk}
+		return setting{name, strconv.Itoa(value), false, func(have string) bool { return number(have) >= int64(least) }, risk}
 	}
 	settings := []setting{
 		exactly(uncleanElection, "false", "a replica that lacks acknowledged events could become leader"),
@@ -75,7 +75,7 @@ func deletesEvents(name, have, want string) bool {
 	return limits && number(want) >= 0 && (number(have) < 0 || number(have) > number(want))
 }
 
-func number(text string) int {
-	n, _ := strconv.Atoi(text) // What cannot be read counts as too little.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64) // What cannot be read counts as too little.
 	return n
 }

@@ -23,6 +23,8 @@ type API struct {
 	Fetch func(ctx context.Context, client Client, target Target) ([]State, error)
 	// List visits the body of each event in a window, in any order. It may visit some outside the window too.
 	List func(ctx context.Context, client Client, window Window, visit func(body []byte) error) error
+	// Keeps is how far back List reaches, or 0 where that is not known.
+	Keeps time.Duration
 	// Changes visits the payments that changed in a window, where there is no List. Their ids must be unique within the provider.
 	Changes func(ctx context.Context, client Client, window Window, visit func(Change) error) error
 	// Hints has the patterns of the events that, without an amount, only say that there is something to fetch.

@@ -22,7 +22,7 @@ import (
 
 // api compiles how a sender is asked.
 func (c *compiler) api(given *API) *api.API {
-	compiled := &api.API{Connect: given.connect, Hints: c.types("api.hints", given.Hints)}
+	compiled := &api.API{Connect: given.connect, Keeps: given.Keeps, Hints: c.types("api.hints", given.Hints)}
 	for key, address := range map[string]string{"api.url": given.URL, "api.sandbox_url": given.SandboxURL} {
 		if address != "" && !tlsconfig.SecureURL(address) {
 			c.fail(key, "must be an https URL")

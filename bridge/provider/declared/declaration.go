@@ -207,6 +207,8 @@ type API struct {
 	Hints []string `mapstructure:"hints"`
 	// List is the request for the events in a range of time. One that has no {since} must give the newest first.
 	List *Request `mapstructure:"list"`
+	// Keeps is how far back the list reaches, such as 30d.
+	Keeps time.Duration `mapstructure:"keeps"`
 	// Fetch is the requests that give a payment and its transactions. All that suit its id are made.
 	Fetch []Fetch `mapstructure:"fetch"`
 	// Body is a webhook's JSON with a fetched object in it. In it, "$object", "$type", "$time" and "$account" stand for those, and "$.a.path" for a value of the object.

@@ -139,6 +139,10 @@ func (s *stripeEvents) add(kind, subject string, at time.Time) string {
 func (s *stripeEvents) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.Lock()
 	defer s.Unlock()
+	if strings.HasPrefix(r.URL.Path, "/v1/payment_intents/") {
+		w.WriteHeader(http.StatusNotFound)
+		return
+	}
 	if id, isRefund := strings.CutPrefix(r.URL.Path, "/v1/refunds/"); isRefund {
 		fmt.Fprintf(w, `{"id":%q,"status":"succeeded","amount":500,"currency":"eur","payment_intent":"pi_thin"}`, id)
 		return
@@ -168,9 +172,9 @@ func TestListingGoesOnFromItsPlaceAndPublishesOnlyWhatTheTopicLacks(t *testing.T
 	// With another namespace, sync finds in Redis none of what the bridge has published.
 	text, err := os.ReadFile(d.File)
 	require.NoError(t, err)
-	d.Write("hookbus.yaml", strings.Replace(string(text), "lease: 31s", "lease: 31s\n    namespace: forgetful", 1))
-	syncs := [...]*harness.Replica{d.Sync(database), d.Sync(database)}
-	d.Write("hookbus.yaml", string(text))
+	forgetful := *d
+	forgetful.File = d.Write("forgetful.yaml", strings.Replace(string(text), "lease: 31s", "lease: 31s\n    namespace: forgetful", 1))
+	syncs := [...]*harness.Replica{forgetful.Sync(database), forgetful.Sync(database)}
 	awaitFromAPI(d, "all", 2)
 	require.Equal(t, "5.00", string(awaitStripeRefund(d, database)))
 	for _, s := range syncs {
@@ -198,6 +202,15 @@ func TestListingGoesOnFromItsPlaceAndPublishesOnlyWhatTheTopicLacks(t *testing.T
 	require.Contains(t, d.Must(append(backfill, "--execute")...), "published 1,")
 	require.Contains(t, d.Must(append(backfill, "--execute")...), "published 0,")
 	require.Contains(t, d.Must(append(backfill, "--type", "customer", "--json")...), `"subject":"unsubscribed"`)
+	notices := d.Run("backfill", "--endpoint", "stripe", "--since", "60d", "--type", "cutsomer").Stderr
+	require.Contains(t, notices, "stripe keeps its events for no longer")
+	require.Contains(t, notices, "cutsomer")
+
+	// sync follows a change of the topics, as the bridge does.
+	d.Write("topics.yaml", strings.Replace(stripeTopics, "[stripe.other],", "[stripe.other], redact: {preset: minimal},", 1))
+	sync.AwaitLog("configuration reloaded")
+	stripe.add("invoice.paid", "after-the-reload", time.Now())
+	require.True(t, awaitFromAPI(d, "all", 9)[8].Redacted)
 }
 
 func awaitStripeRefund(d *harness.Deployment, database string) (refunded schema.Amount) {

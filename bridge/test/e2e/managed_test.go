@@ -2,12 +2,19 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -204,4 +211,72 @@ func TestAddingABrokerStopsNoDelivery(t *testing.T) {
 	r.Expect(bridge.Published, "yuno", fmt.Sprintf(`{"type":"novelty","type_event":"novelty.seen","data":{"id":%q}}`, servers.Unique()))
 	r.AwaitLog("hookbus will not start again until this is corrected: " + i.Prefix + "payment has replication=1, not 2")
 	r.Expect(bridge.Published, "yuno", harness.Payment("p"))
+}
+
+func TestMSKsLimitOnConnectionsEndsNoProcess(t *testing.T) {
+	i := imitate(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "user", "password"))
+	i.Configure(`kafka: {sasl: {mechanism: plain, username: user, password: password}}`)
+	var refusal atomic.Pointer[string]
+	var refused atomic.Int64
+	i.cluster.ControlKey(kmsg.SASLAuthenticate.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		i.cluster.KeepControl()
+		reply := request.ResponseKind().(*kmsg.SASLAuthenticateResponse)
+		if reply.ErrorCode, reply.ErrorMessage = kerr.SaslAuthenticationFailed.Code, refusal.Load(); reply.ErrorMessage == nil {
+			return nil, nil, false
+		}
+		refused.Add(1)
+		return reply, nil, true
+	})
+	refuseSome := func(text string, meanwhile func()) {
+		refused.Store(0)
+		refusal.Store(&text)
+		meanwhile()
+		require.Eventually(t, func() bool { return refused.Load() >= 3 }, harness.Patience, harness.Tick)
+		refusal.Store(nil)
+	}
+	var r *harness.Replica
+	refuseSome("[1]: Too many connects", func() { r = i.Launch() })
+	require.NoError(t, r.Process.Await(servers.Ready(r.Admin)))
+
+	var handled atomic.Int64
+	service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { handled.Add(1) }))
+	t.Cleanup(service.Close)
+	refuseSome("[2]: Too many connects", func() {
+		servers.StartProcess(t, nil, servers.Hookbus(t), "forward", "--config", i.File, "--admin-listen", servers.FreeAddress(),
+			"--group", "g", "--topic", "payment", "--url", service.URL, "--no-redis")
+	})
+	for n := range int64(2) {
+		r.Expect(bridge.Published, "yuno", harness.Payment(fmt.Sprint(n)))
+		require.Eventually(t, func() bool { return handled.Load() > n }, harness.Patience, harness.Tick)
+		if n == 0 { // Once it has connected, no refusal ends it.
+			refuseSome("Access denied", func() {
+				i.cluster.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, errors.New("cut"), true })
+			})
+		}
+	}
+}
+
+func TestRedisIsUsedAgainWithinTwoSecondsOfAClustersFailover(t *testing.T) {
+	settings := []string{"cluster-node-timeout 1000", "repl-diskless-sync-delay 0"}
+	cluster := servers.StartRedisCluster(t, settings...)
+	client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: cluster.Nodes, ClusterStateReloadInterval: time.Millisecond})
+	defer client.Close()
+	holder, err := client.MasterForKey(t.Context(), "hb:{buffer}:bytes")
+	require.NoError(t, err)
+	victim := slices.Index(cluster.Nodes, holder.Options().Addr)
+	cluster.AddReplica(victim, settings...)
+	r := harness.New(t, fmt.Sprintf("redis: {cluster: %q, timeout: 1s}", strings.Join(cluster.Nodes, ","))).Start()
+	awaitMetric(r, "hookbus_buffer_up", 1)
+
+	cluster.Processes[victim].Stop(os.Kill)
+	for i := 0; r.Metric("hookbus_redis_up") == 1; i++ {
+		r.Expect(bridge.Published, "yuno", harness.Payment(fmt.Sprint(i)))
+	}
+	require.Eventually(t, func() bool {
+		return !slices.ContainsFunc([]string{"a", "b", "c", "hb:{buffer}:probe"}, func(key string) bool { return client.Set(t.Context(), key, 1, 0).Err() != nil })
+	}, harness.Patience, harness.Tick)
+	back := time.Now()
+	awaitMetric(r, "hookbus_redis_up", 1)
+	awaitMetric(r, "hookbus_buffer_up", 1)
+	require.Less(t, time.Since(back), 2*time.Second)
 }

@@ -45,3 +45,24 @@ func (c *RedisCluster) AwaitHealthy() {
 		require.NoError(c.t, node.Close())
 	}
 }
+
+// AddReplica gives a node, by its index, a replica that has copied it.
+func (c *RedisCluster) AddReplica(of int, settings ...string) {
+	address := FreeAddress()
+	_, busPort, _ := net.SplitHostPort(FreeAddress())
+	StartRedis(c.t, address, append([]string{"cluster-enabled yes", "cluster-port " + busPort}, settings...))
+	master, replica := redis.NewClient(&redis.Options{Addr: c.Nodes[of]}), redis.NewClient(&redis.Options{Addr: address})
+	defer master.Close()
+	defer replica.Close()
+	ctx := c.t.Context()
+	_, port, _ := net.SplitHostPort(address)
+	require.NoError(c.t, master.Do(ctx, "cluster", "meet", "127.0.0.1", port, busPort).Err())
+	require.Eventually(c.t, func() bool { return replica.ClusterReplicate(ctx, master.ClusterMyID(ctx).Val()).Err() == nil }, time.Minute, 50*time.Millisecond)
+	for _, node := range c.Nodes {
+		client := redis.NewClient(&redis.Options{Addr: node})
+		require.Eventually(c.t, func() bool {
+			return strings.Contains(client.ClusterNodes(ctx).Val(), " slave ") && strings.Contains(replica.Info(ctx, "replication").Val(), "link_status:up")
+		}, time.Minute, 50*time.Millisecond)
+		require.NoError(c.t, client.Close())
+	}
+}

@@ -36,7 +36,7 @@ function renderConcerns(status) {
 }
 
 function renderEndpoints({ endpoints, unknownPaths, replicas, alone }) {
-  const scope = alone ? `this replica only (${replicas[0].host})` : replicas.length > 1 ? `all ${replicas.length} replicas` : '1 replica';
+  const scope = alone ? `this replica only, on ${replicas[0].host}` : replicas.length > 1 ? `all ${replicas.length} replicas` : '1 replica';
   const title = replicas.map(replica => `${replica.host}, version ${replica.version}`).join('\n');
   const strays = sum(unknownPaths.failures);
   return card('Endpoints', h('span', { title }, `Last hour, ${scope}`),

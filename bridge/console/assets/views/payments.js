@@ -2,7 +2,7 @@
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { ago, badge, bars, card, choice, count, empty, href, idLink, loading, money, number, paymentTones, stateBadge, sum, table, utc } from '../format.js';
+import { ago, badge, bars, card, choice, count, empty, href, idLink, loading, money, notice, number, paymentTones, stateBadge, sum, table, utc } from '../format.js';
 
 export class Payments {
   title = 'Payments';
@@ -25,6 +25,7 @@ export class Payments {
     const { payments, older } = this.listed;
     const { before, ...filter } = this.filter;
     return [
+      status?.concerns.some(concern => concern.ofTables) && notice('warn', 'sync is stopped or behind, so this may be out of date. A payment\'s own page is not.'),
       overview ? [renderTiles(overview), renderFlows(overview)] : card('Last 24 hours', null, empty(overviewError ? `Unknown: ${overviewError}.` : 'Counting…')),
       card('Payments', current && this.listed === this.page ? 'As sync has them' : 'Not refreshed',
         h('form.filter', { 'data-view': 'payments' },

@@ -10,6 +10,10 @@ const figure = (label, value, tone = 'faint') => h('div', h(`div.small.${tone}`,
 
 const related = id => id && idLink(id, 'search');
 
+const actions = ['authorization', 'capture', 'cancellation', 'refund', 'dispute'];
+
+const byTime = (a, b) => new Date(a.time ?? 0) - new Date(b.time ?? 0) || actions.indexOf(a.action) - actions.indexOf(b.action);
+
 export function renderPayment(payment, current, expanded) {
   const { provider, paymentid, currency, steps, stored, complete, transactions } = payment;
   const [label, tone] = !current ? ['Last known state', 'warn'] : !complete ? ['State from what is found so far', 'warn'] : ['Current state', 'faint'];
@@ -26,7 +30,7 @@ export function renderPayment(payment, current, expanded) {
       ['Events', !expanded && h('a', { href: href('resource', { id: paymentid }) }, `Show ${count(steps.length + stored, 'event')}`)],
     ].filter(Boolean)),
     expanded && [
-      transactions.length > 0 && table(['Transaction', 'Amount', 'Id', 'Time (UTC)'], transactions.map(t =>
+      transactions.length > 0 && table(['Transaction', 'Amount', 'Id', 'Time (UTC)'], transactions.toSorted(byTime).map(t =>
         [`${t.action} ${t.transactionid}`, actionBadge(t), money(t.amount, t.currency), related(t.transactionid), t.time && timestamp(t.time)])),
       steps.length > 0 && renderSteps(steps, null, paymentid),
       stored > 0 && complete && h('p.note', `The state includes ${count(stored, 'event')} that the database has and Kafka no longer does.`),
@@ -61,7 +65,7 @@ const renderSteps = (steps, current, owner) => [h('h3', describeOrder(steps)), h
 function describeOrder(steps) {
   if (steps.length === 1) return '1 event';
   if (steps.some(step => step.unknownOrder)) return `${steps.length} events. The provider does not say in which order all of them happened.`;
-  if (steps.every(step => step.timed)) return `${steps.length} events, in the order in which they happened`;
+  if (steps.every(step => step.timed)) return `${steps.length} events, by when they happened`;
   return `${steps.length} events, by lifecycle stage. The provider does not say when they happened.`;
 }
 

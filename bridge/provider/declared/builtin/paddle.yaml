@@ -61,6 +61,7 @@ api:
   sandbox_url: https://sandbox-api.paddle.com
   headers: {Authorization: "Bearer {key}", Paddle-Version: "1"}
   check: /events?per_page=1
+  keeps: 90d
   list:
     path: /events?per_page=200&order_by=id[DESC]
     each: data[]

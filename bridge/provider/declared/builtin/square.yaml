@@ -54,6 +54,7 @@ api:
   sandbox_url: https://connect.squareupsandbox.com
   headers: {Authorization: "Bearer {key}", Square-Version: "2026-12-16"}
   check: /v2/payments?limit=1
+  keeps: 28d
   list:
     path: /v2/events
     post: '{"limit": 100, "query": {"filter": {"created_at": {"start_at": "{since}", "end_at": "{until}"}}}}'

@@ -138,6 +138,7 @@ api:
   account_header: Stripe-Account
   check: /v1/events?limit=1
   hints: [v1.payment_intent.*, v1.charge.*, v1.refund.*, v1.checkout.session.*]
+  keeps: 30d
   list:
     path: /v1/events?limit=100&created[gte]={since_unix}&created[lte]={until_unix}
     each: data[]
