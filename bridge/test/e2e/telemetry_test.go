@@ -56,7 +56,7 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 	_, ofSync := sync.Get("/metrics")
 	metrics += ofSync
 	for _, file := range []string{"alerts.yaml", "grafana.json"} {
-		text, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "deploy", file))
+		text, err := os.ReadFile(filepath.Join(servers.Root(), "deploy", "hookbus", file))
 		require.NoError(t, err)
 		for _, name := range regexp.MustCompile(`hookbus_\w+`).FindAllString(string(text), -1) {
 			require.Contains(t, metrics, "\n"+name, "%s uses it", file)

@@ -1,6 +1,6 @@
-# promtool test rules docs/deploy/alerts_test.yaml
+# promtool test rules deploy/alerts_test.yaml
 # Each alert stays quiet at the first time, and fires at the second. Samples are a minute apart.
-rule_files: [alerts.yaml]
+rule_files: [hookbus/alerts.yaml]
 tests:
   - interval: 1m
     input_series:
@@ -246,3 +246,34 @@ tests:
           - {labels: '{alertname="HookbusWebhooksMissed",endpoint="just-started"}', value: 1}
           - {labels: '{alertname="HookbusAPIFailing",endpoint="revoked"}', value: 1}
           - {labels: '{alertname="HookbusAPIBehind",endpoint="slow"}', value: 1}
+
+  # As the Prometheus Operator labels them without honorLabels: a busy endpoint must hide no other.
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_deliveries_total{endpoint="admin",exported_endpoint="busy",outcome="published"}', values: 0+100x500}
+      - {series: 'hookbus_deliveries_total{endpoint="admin",exported_endpoint="quiet",outcome="rejected"}', values: 0+1x500}
+      - {series: 'hookbus_deliveries_total{endpoint="admin",outcome="rejected"}', values: 0+5x500}
+      - {series: 'hookbus_last_event_timestamp_seconds{endpoint="admin",exported_endpoint="busy"}', values: 0+60x500}
+      - {series: 'hookbus_last_event_timestamp_seconds{endpoint="admin",exported_endpoint="quiet"}', values: 1x500}
+    promql_expr_test:
+      - eval_time: 8h
+        expr: sum by (alertname, exported_endpoint) (ALERTS{alertname!="HookbusDown",alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="HookbusAuthenticationFailing",exported_endpoint="quiet"}', value: 1}
+          - {labels: '{alertname="HookbusProviderSilent",exported_endpoint="quiet"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'hookbus_forward_kafka_up{job="fine"}', values: 1x21}
+      - {series: 'hookbus_forward_kafka_up{job="gone"}', values: 1 stale}
+      - {series: 'hookbus_forward_stalled_seconds{job="stalled"}', values: 0+60x21}
+      - {series: 'hookbus_forward_lag{job="fine"}', values: 0x10 90000x4 0x6}
+      - {series: 'hookbus_forward_events_total{job="gave-up",outcome="dead_lettered"}', values: 0x5 1x16}
+      - {series: 'hookbus_forward_events_total{job="fine",outcome="handled"}', values: 0+9x21}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: sum by (alertname, job) (ALERTS{alertname!="HookbusDown",alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="HookbusForwardDown",job="gone"}', value: 1}
+          - {labels: '{alertname="HookbusForwardBehind",job="stalled"}', value: 1}
+          - {labels: '{alertname="HookbusDeadLetters",job="gave-up"}', value: 1}
