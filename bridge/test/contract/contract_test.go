@@ -22,18 +22,13 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	require.NoError(t, err)
 	referencePage, err := os.ReadFile("../../../docs/providers-reference.md")
 	require.NoError(t, err)
-	values, err := os.ReadFile("../../../deploy/hookbus/values.yaml")
-	require.NoError(t, err)
-	chartSchema, err := contract.ChartSchema(values)
-	require.NoError(t, err)
 	for path, want := range map[string][]byte{
-		"deploy/hookbus/values.schema.json": chartSchema,
-		"schema/envelope.schema.json":       contract.EnvelopeSchema(),
-		"schema/asyncapi.json":              asyncAPI,
-		"docs/envelope.md":                  contract.WithAttributeTable(envelopePage),
-		"schema/provider.schema.json":       contract.DeclarationSchema(),
-		"docs/providers-reference.md":       contract.WithKeyTable(referencePage),
-		"docs/events.md":                    page,
+		"schema/envelope.schema.json": contract.EnvelopeSchema(),
+		"schema/asyncapi.json":        asyncAPI,
+		"docs/envelope.md":            contract.WithAttributeTable(envelopePage),
+		"schema/provider.schema.json": contract.DeclarationSchema(),
+		"docs/providers-reference.md": contract.WithKeyTable(referencePage),
+		"docs/events.md":              page,
 	} {
 		if *update {
 			require.NoError(t, os.WriteFile("../../../"+path, want, 0o600))

@@ -1,7 +1,8 @@
-package contract_test
+package chart
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"io"
 	"os"
@@ -97,7 +98,11 @@ func load(t *testing.T, files map[string]string, secrets []string, command strin
 		write(name, text)
 	}
 	for _, name := range secrets {
-		write(name, "postgres://db/"+rand.Text()+rand.Text()) // It serves as a URL and as a key.
+		prefix := "whsec_"
+		if strings.HasPrefix(name, "postgres/") {
+			prefix = "postgres://db/"
+		}
+		write(name, prefix+base64.StdEncoding.EncodeToString([]byte(rand.Text())))
 	}
 	setup, err := config.Load(&config.Loader{File: filepath.Join(dir, "hookbus.yaml"), Reader: command != "serve", Forwards: command == "forward", Asks: command == "sync"})
 	require.NoError(t, err, command)

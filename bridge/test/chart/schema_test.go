@@ -1,18 +1,42 @@
-package contract
+package chart
 
 import (
+	"encoding/json"
+	"flag"
 	"maps"
+	"os"
+	"path/filepath"
 	"reflect"
+	"testing"
 
+	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookbus/hookbus/bridge/config"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
-// ChartSchema returns the JSON Schema of the Helm chart, given its values.yaml. It allows the keys
+var update = flag.Bool("update", false, "rewrite values.schema.json")
+
+type object = map[string]any
+
+func TestTheSchemaIsCurrent(t *testing.T) {
+	values, err := os.ReadFile(filepath.Join(chart, "values.yaml"))
+	require.NoError(t, err)
+	want, err := chartSchema(values)
+	require.NoError(t, err)
+	path := filepath.Join(chart, "values.schema.json")
+	if *update {
+		require.NoError(t, os.WriteFile(path, append(want, '\n'), 0o600))
+	}
+	have, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.JSONEq(t, string(want), string(have), "run: go test ./bridge/test/chart -update")
+}
+
+// chartSchema returns the chart's JSON Schema, given its values.yaml. It allows the keys
 // that have a default and, in config, those of the configuration.
-func ChartSchema(values []byte) ([]byte, error) {
+func chartSchema(values []byte) ([]byte, error) {
 	var all object
 	if err := yaml.Unmarshal(values, &all); err != nil {
 		return nil, err
@@ -42,7 +66,7 @@ func ChartSchema(values []byte) ([]byte, error) {
 	s["$schema"], s["definitions"] = "http://json-schema.org/draft-07/schema#", object{
 		"config": keysOf(reflect.TypeFor[config.Config]()), "resources": schemaLike(object{"requests": object{}, "limits": object{}}),
 	}
-	return indent(s), nil
+	return json.MarshalIndent(s, "", "  ")
 }
 
 // schemaLike allows what has the shape of an example. An empty object allows any keys.

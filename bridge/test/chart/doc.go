@@ -1,0 +1,2 @@
+// Package chart tests the Helm chart, and keeps its schema current.
+package chart
