@@ -120,7 +120,8 @@ func (s *Sync) await(ctx context.Context, doing string, step func(context.Contex
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if _, refused := errors.AsType[refusal](err); refused || !kafka.Temporary(err) && !(kafka.LoginRefused(err) && s.reading.Load() != nil) {
+		mayPass := kafka.Temporary(err) || kafka.LoginRefused(err) && s.reading.Load() != nil // Those credentials have worked.
+		if _, refused := errors.AsType[refusal](err); refused || !mayPass {
 			return err
 		}
 		if wait.Next > time.Second/2 { // A topic that was just created takes a moment to show.

@@ -67,11 +67,11 @@ func TestEachProcessOfTheChartLoadsWithOnlyItsOwnSecrets(t *testing.T) {
 		files, got := map[string]map[string]string{}, map[string]string{}
 		for decoder := yaml.NewDecoder(strings.NewReader(output)); ; { // Helm puts ConfigMaps first.
 			var m manifest
-			if err := decoder.Decode(&m); errors.Is(err, io.EOF) {
+			err := decoder.Decode(&m)
+			if errors.Is(err, io.EOF) {
 				break
-			} else {
-				require.NoError(t, err)
 			}
+			require.NoError(t, err)
 			if pod := m.Spec.Template.Spec; m.Kind == "ConfigMap" {
 				files[m.Metadata.Name] = m.Data
 			} else if len(pod.Containers) > 0 {
