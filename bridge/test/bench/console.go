@@ -14,10 +14,10 @@ import (
 
 // consoleAnswer is what the benchmark checks of any answer of the console's API.
 type consoleAnswer struct {
-	Message                 string
-	Rows, Resources, Topics []json.RawMessage
-	Older                   string
-	Progress                struct{ Done bool }
+	Message                           string
+	Rows, Payments, Resources, Topics []json.RawMessage
+	Older                             string
+	Progress                          struct{ Done bool }
 }
 
 // askConsole asks as the page does, again and again for the rest of its rows,
@@ -46,7 +46,7 @@ func (s *stage) askConsole(ctx context.Context, path string, rows int) (answer c
 func (s *stage) consoleFinds(ctx context.Context, path string, want int) func() error {
 	return func() error {
 		answer, err := s.askConsole(ctx, path, want)
-		if found := len(answer.Rows) + len(answer.Resources); err == nil && found != want {
+		if found := len(answer.Rows) + len(answer.Payments) + len(answer.Resources); err == nil && found != want {
 			err = fmt.Errorf("it found %d, not %d", found, want)
 		}
 		return err
