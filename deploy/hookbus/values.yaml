@@ -21,7 +21,7 @@ config:
 topics: {}
 providers: {}
 
-# serve, sync, each forwarder and the command take the keys of pod too. Their config is laid over the one above.
+# serve, sync and each forwarder take the keys of pod too. Their config is laid over the one above.
 serve:
   replicas: 3
 sync:
@@ -52,7 +52,7 @@ pod:
   nodeSelector: {}
   tolerations: []
 
-# A Job that runs one command, with the configuration and secrets of serve or of sync.
+# A Job that runs one command, with the configuration and secrets of serve or of sync. It takes the other keys of pod.
 command:
   as: serve
   resources:

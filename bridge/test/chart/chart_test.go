@@ -115,6 +115,8 @@ func TestTheChartRefusesAMistake(t *testing.T) {
 	for value, want := range map[string]string{
 		"serve.replica=2": "replica", "forwarders.ledger.topic={a}": "topic", "config.kafka.broker=a": "broker", "config.endpoints[0].hmac.secert=a": "secert",
 		"environment=": "give live or sandbox", "environment=prod": "environment", "forwarders.new.replicas=1": "forwarders.new.url", "config.database=null": "database",
+		"config.admin.token=secert:a/b": "token", "config.redis.url=secret:A_b": "url", "config.endpoints[0].name=false": "name", "serve.args={4}": "args",
+		"config.listen=:8443": "listen", "command.config.log.level=debug": "config", "route.parentRefs=null": "route.parentRefs",
 	} {
 		output, err := helm(t, "template", "full", "--set", value)
 		require.Error(t, err, value)

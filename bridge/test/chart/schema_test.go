@@ -7,18 +7,25 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookbus/hookbus/bridge/config"
+	"github.com/hookbus/hookbus/bridge/internal/secret"
 	"github.com/hookbus/hookbus/bridge/internal/yamlfile"
 )
 
 var update = flag.Bool("update", false, "rewrite values.schema.json")
 
 type object = map[string]any
+
+// Helm reads no as false and 0123 as 83, so a text must be given as one.
+var text, texts = object{"type": "string"}, object{"type": "object", "additionalProperties": object{"type": "string"}}
+
+func within(schema any) object { return schema.(object)["properties"].(object) }
 
 func TestTheSchemaIsCurrent(t *testing.T) {
 	values, err := os.ReadFile(filepath.Join(chart, "values.yaml"))
@@ -50,21 +57,32 @@ func chartSchema(values []byte) ([]byte, error) {
 		given := maps.Clone(defaults["pod"])
 		maps.Copy(given, defaults[key])
 		s := schemaLike(given)
-		properties := s["properties"].(object)
+		properties := within(s)
 		properties["config"], properties["resources"] = configuration, object{"$ref": "#/definitions/resources"}
+		properties["args"] = object{"type": "array", "items": text}
+		properties["labels"], properties["annotations"] = texts, texts
 		return s
 	}
 	s := schemaLike(all)
-	properties := s["properties"].(object)
+	properties := within(s)
 	for key := range defaults {
 		properties[key] = process(key)
 	}
-	properties["command"].(object)["properties"].(object)["as"] = object{"enum": []string{"serve", "sync"}}
+	within(properties["command"])["as"] = object{"enum": []string{"serve", "sync"}}
+	delete(within(properties["command"]), "config")
+	keys := keysOf("", reflect.TypeFor[config.Config]())
+	for _, ownedByChart := range []string{"listen", "tls", "topics", "providers"} {
+		delete(within(keys), ownedByChart)
+	}
+	delete(within(within(keys)["admin"]), "listen")
 	properties["forwarders"] = object{"type": "object", "propertyNames": object{"pattern": "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"}, "additionalProperties": process("forwarder")}
-	properties["providers"] = object{"type": "object", "additionalProperties": object{"type": "string"}}
+	properties["providers"] = texts
 	properties["config"], properties["environment"], properties["global"] = configuration, object{"enum": []string{"", "live", "sandbox"}}, object{}
+	const reference = `secret:[a-z0-9][a-z0-9.-]*/[\w.-]+`
 	s["$schema"], s["definitions"] = "http://json-schema.org/draft-07/schema#", object{
-		"config": keysOf(reflect.TypeFor[config.Config]()), "resources": schemaLike(object{"requests": object{}, "limits": object{}}),
+		"config": keys, "resources": schemaLike(object{"requests": object{}, "limits": object{}}),
+		"secret": object{"type": "string", "pattern": `^(` + reference + `|file:.+|\$\{\w+\})$`},
+		"text":   object{"type": "string", "if": object{"pattern": "^secret:"}, "then": object{"pattern": "^" + reference + "$"}},
 	}
 	return json.MarshalIndent(s, "", "  ")
 }
@@ -83,21 +101,23 @@ func schemaLike(example any) object {
 	return object{"type": "object", "properties": properties, "additionalProperties": false}
 }
 
-// keysOf allows only the keys of a type of the configuration. hookbus itself judges their values.
-func keysOf(t reflect.Type) object {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return keysOf(t.Elem())
-	case reflect.Slice: // One element may stand for the list.
-		s := keysOf(t.Elem())
-		if len(s) > 0 {
-			s["items"] = keysOf(t.Elem())
-		}
-		return s
-	case reflect.Struct:
+// keysOf allows only the keys of a part of the configuration, and only references for its secrets. hookbus itself judges the other values.
+func keysOf(key string, t reflect.Type) object {
+	switch {
+	case t == reflect.TypeFor[secret.Value]() && !slices.Contains([]string{"url", "username", "client_id", "proxy"}, key):
+		return object{"$ref": "#/definitions/secret"}
+	case t.Kind() == reflect.String:
+		return object{"$ref": "#/definitions/text"}
+	case t.Kind() == reflect.Pointer:
+		return keysOf(key, t.Elem())
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct:
+		return object{"type": "array", "items": keysOf(key, t.Elem())}
+	case t.Kind() == reflect.Slice: // One element may stand for the list.
+		return object{"if": object{"type": "array"}, "then": object{"items": keysOf(key, t.Elem())}, "else": keysOf(key, t.Elem())}
+	case t.Kind() == reflect.Struct:
 		properties := object{}
 		for key, field := range yamlfile.Keys(t) {
-			properties[key] = keysOf(field)
+			properties[key] = keysOf(key, field)
 		}
 		return object{"properties": properties, "additionalProperties": false}
 	}

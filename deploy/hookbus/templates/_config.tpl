@@ -8,7 +8,7 @@
   {{- $forwarder := mergeOverwrite (dict "role" "forward") (deepCopy $.Values.forwarder) $given -}}
   {{- $url := required (printf "forwarders.%s.url: give the service's URL" $group) $forwarder.url -}}
   {{- $topics := required (printf "forwarders.%s.topics: list the topics to read" $group) (join "," $forwarder.topics) -}}
-  {{- $_ := set $forwarder "args" (concat (list "--group" $group "--url" $url "--topic" $topics) ($forwarder.args | default list)) -}}
+  {{- $_ := set $forwarder "args" (concat (list "--group" $group "--url" $url "--topic" $topics) ($forwarder.args | default $.Values.pod.args)) -}}
   {{- $_ := set $all (printf "forward-%s" $group) $forwarder -}}
 {{- end -}}
 {{- range $name, $process := $all -}}

@@ -1,6 +1,6 @@
 {{- if .Values.command.args }}
 {{- $as := get (include "hookbus.processes" . | fromYaml) .Values.command.as | required "command.as: sync is not enabled" }}
-{{- $process := mergeOverwrite $as (omit .Values.command "config") }}
+{{- $process := mergeOverwrite $as .Values.command }}
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -8,15 +8,15 @@ spec:
   selector: {{- include "hookbus.selector" $serve | nindent 4 }}
   ports:
     - {name: http, port: 80, targetPort: http}
-{{- with .Values.route.parentRefs }}
+{{- if or .Values.route.parentRefs .Values.route.hostnames }}
+{{- if not (and .Values.route.parentRefs .Values.route.hostnames) }}{{ fail "route.parentRefs and route.hostnames: give both" }}{{ end }}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata: {{- include "hookbus.metadata" $release | nindent 2 }}
 spec:
-  parentRefs: {{ toJson . }}
-  {{- if not $.Values.route.hostnames }}{{ fail "route.hostnames: give one, as the route takes every path" }}{{ end }}
-  hostnames: {{ toJson $.Values.route.hostnames }}
+  parentRefs: {{ toJson .Values.route.parentRefs }}
+  hostnames: {{ toJson .Values.route.hostnames }}
   rules:
     - matches: [{path: {type: PathPrefix, value: /}}]
       backendRefs: [{name: {{ $service }}, port: 80}]
