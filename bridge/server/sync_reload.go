@@ -80,16 +80,21 @@ func (s *Syncer) runUntilChanged(ctx context.Context) error {
 	defer watching.Wait()
 	defer stop()
 	watching.Go(func() {
-		for ticks := time.Tick(250 * time.Millisecond); !s.Source.Changed(); {
-			select {
-			case <-ticks:
-				continue
-			case <-s.Reload:
-			case <-ctx.Done():
-			}
-			break
-		}
+		s.awaitChange(ctx)
 		stop()
 	})
 	return s.current.Run(ctx)
+}
+
+// awaitChange looks more often than the bridge does, so that sync is the first to stop using an old configuration.
+func (s *Syncer) awaitChange(ctx context.Context) {
+	for !s.Source.Changed() {
+		select {
+		case <-time.After(250 * time.Millisecond):
+		case <-s.Reload:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }

@@ -23,6 +23,8 @@ type cli struct {
 	stdout, stderr io.Writer
 	file           string
 	json           bool
+	// source is where a client command has got its configuration.
+	source config.Source
 	// outputs are stdout and stderr, once serviceLog has wrapped them.
 	outputs []*telemetry.Output
 }
@@ -87,7 +89,8 @@ func refuseEmptyFlags(cmd *cobra.Command) (err error) {
 func (c *cli) client(cmd *cobra.Command, run func(cmd *cobra.Command, args []string, setup *config.Setup) error) *cobra.Command {
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		setup, err := config.Load(c.loader(cmd))
+		c.source = c.loader(cmd)
+		setup, err := config.Load(c.source)
 		if err != nil {
 			return err
 		}

@@ -31,11 +31,7 @@ func (c *cli) sync() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		source := c.loader(cmd)
-		if _, err := source.Load(); err != nil { // It notes which files to watch.
-			return err
-		}
-		process := server.Syncer{Source: source, Reload: hangups(), Log: log, Options: options}
+		process := server.Syncer{Source: c.source, Reload: hangups(), Log: log, Options: options}
 		admin, err := process.Start(setup)
 		if err != nil {
 			return err
