@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +21,8 @@ import (
 )
 
 func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
-	d, spans := deploy(t, "log: {level: debug}"), new(servers.Log)
+	d, spans := deploy(t, fmt.Sprintf(`{log: {level: debug}, endpoints: [{name: yuno, provider: yuno, hmac: {secrets: %[1]q}, api: %s},
+		{name: paylead, provider: paylead, hmac: {secrets: %[1]q}}]}`, harness.Secret, servers.StartYuno(t).API)), new(servers.Log)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(spans, r.Body) }))
 	t.Cleanup(collector.Close)
 	r := d.Serve("OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL)
@@ -55,11 +57,18 @@ func TestSignalsTellWhatHappenedAndNothingOfSecretsOrPayloads(t *testing.T) {
 	require.Eventually(t, func() bool { return sync.Metric(`hookbus_sync_overdue_payments{provider="yuno"}`) >= 0 }, harness.Patience, harness.Tick)
 	_, ofSync := sync.Get("/metrics")
 	metrics += ofSync
+	forwarder, service := d.At("", servers.FreeAddress()), httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(service.Close)
+	process := servers.StartProcess(t, nil, servers.Hookbus(t), "forward", "--config", d.File, "--admin-listen", forwarder.Admin,
+		"--group", d.Prefix+"g", "--topic", "payment", "--url", service.URL)
+	require.NoError(t, process.Await(servers.Listening(forwarder.Admin)))
+	awaitMetric(forwarder, `hookbus_forward_events_total{outcome="handled"}`, 2)
+	_, ofForward := forwarder.Get("/metrics")
 	for _, file := range []string{"alerts.yaml", "grafana.json"} {
 		text, err := os.ReadFile(filepath.Join(servers.Root(), "deploy", "hookbus", file))
 		require.NoError(t, err)
 		for _, name := range regexp.MustCompile(`hookbus_\w+`).FindAllString(string(text), -1) {
-			require.Contains(t, metrics, "\n"+name, "%s uses it", file)
+			require.Contains(t, metrics+ofForward, "\n"+name, "%s uses it", file)
 		}
 	}
 	page, err := os.ReadFile(filepath.Join(servers.Root(), "docs", "monitoring.md"))

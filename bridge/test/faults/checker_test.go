@@ -144,7 +144,7 @@ func (f *flaky) Publish(ctx context.Context, record bridge.Record) error {
 
 func TestTheCheckerReportsLossInAPipelineThatSetsItsKeyTooEarly(t *testing.T) {
 	for _, wrong := range []bool{false, true} {
-		d := harness.New(t, "{"+endpointsYAML(harness.Secret, "{}")+"}")
+		d := harness.New(t, "{"+endpointsYAML(harness.Secret, servers.StartYuno(t).API)+"}")
 		d.Write("topics.yaml", topicsYAML)
 		replica := d.Start(func(p *bridge.Pipeline) {
 			p.Buffer = nil // The checker would have to wait for it to drain.
